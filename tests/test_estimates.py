@@ -48,12 +48,6 @@ def test_memory_does_not_grow_with_samples():
     assert peaks[1] < 1.2 * peaks[0]
 
 
-@pytest.mark.parametrize("samples", [1, 0, 2.5, np.nan])
-def test_too_few_samples_are_refused(samples):
-    with pytest.raises(ValueError, match="at least 2"):
-        gs.sample_response(NET, X, 0.5, samples)
-
-
 @pytest.mark.parametrize("name", reference.FUNCTIONS)
 def test_a_chain_of_single_units_follows_the_gaussian_rule(name):
     """With one unit a layer, moment matching is two quadratures, one after the other."""

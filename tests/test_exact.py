@@ -215,9 +215,3 @@ def test_exact_functions_refuse_what_they_cannot_treat(call):
 def test_scale_gains_refuses_other_units(name):
     with pytest.raises(ValueError, match=f"{name}.*expected_response"):
         gs.scale_gains(gs.Network.shallow(ORDINARY, V, V, name), 0.1)
-
-
-@pytest.mark.parametrize("function", [gs.response_variance, gs.match_moments])
-def test_too_many_units_are_refused(function):
-    with pytest.raises(ValueError, match="at most 4096.*sample_response"):
-        function(gs.Network.random(2, 4097, rng=0), X, 0.1)

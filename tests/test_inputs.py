@@ -1,31 +1,70 @@
-"""Shapes, names and refusals at the door."""
+"""Input as people hold it gives the result of clean float64 arrays."""
 
 import copy
 import dataclasses
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
-import scipy.sparse
+from calls import every_function, pointwise
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gainscale as gs
 
 NET = gs.Network.random(3, 4, rng=0)
 NAMED = gs.Network(NET.layers, ["age", "bmi", "bp"])
+SINGLE = gs.Network(gs.Network.random(1, 2, rng=0).layers, ["bmi"])
 X = np.random.default_rng(1).normal(size=(5, 3))
 FRAME = pd.DataFrame(X, columns=NAMED.input_names)
 SIGMA = np.array([0.1, 0.5, 0.9])
-POINTWISE = {
-    "expected_response": gs.expected_response,
-    "response_variance": gs.response_variance,
-    "sample_response": lambda *a, **k: gs.sample_response(*a, **k, samples=8, rng=0).mean,
-    "match_moments": lambda *a, **k: gs.match_moments(*a, **k).variance,
+SHUFFLED = ["bp", "age", "bmi"]
+
+
+def read_only(array):
+    return np.broadcast_to(array, array.shape)
+
+
+FORMS = {
+    "list": np.ndarray.tolist,
+    "uint8": lambda a: a.astype(np.uint8),
+    "int64": lambda a: a.astype(np.int64),
+    "float16": lambda a: a.astype(np.float16),
+    "float32": lambda a: a.astype(np.float32),
+    "long double": lambda a: a.astype(np.longdouble),
+    "big-endian": lambda a: a.astype(">f8"),
+    "object": lambda a: a.astype(object),
+    "read-only": read_only,
+    "strided": lambda a: np.repeat(a[::-1], 2, axis=-1)[::-1, ...][..., ::2],
+    "Fortran": np.asfortranarray,
+    "nothing masked": np.ma.array,
+    "pandas": lambda a: pd.Series(a) if a.ndim == 1 else pd.DataFrame(a),
+    "nullable": lambda a: (pd.Series(a) if a.ndim == 1 else pd.DataFrame(a)).astype("Int64"),
 }
-pointwise = pytest.mark.parametrize("function", POINTWISE.values(), ids=POINTWISE)
+every_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+# Whole numbers, which every form holds exactly. Their squares overflow a byte.
+WHOLE = np.random.default_rng(2).integers(0, 40, size=(6, 3)).astype(float)
+GENTLE = gs.Network.shallow(NET.layers[0].weight / 30, [0.1, -0.2, 0.3, 0], [1, -2, 3, 1])
+
+
+@every_function
+@every_form
+def test_points_and_noise_in_any_form(function, form):
+    for name, noise in ("sigma", np.array([20.0, 0, 3])), ("cov", 100 * np.eye(3) + 20):
+        expected = function(GENTLE, WHOLE, **{name: noise})
+        assert_allclose(function(GENTLE, form(WHOLE), **{name: form(noise)}), expected, 1e-12)
+
+
+@every_form
+def test_weights_and_targets_in_any_form(form):
+    w, theta, v = WHOLE[:4], WHOLE[:4, 0], WHOLE[:4, 1]
+    net = gs.Network.shallow(*map(form, (w, theta, v)))
+    assert_array_equal(net(X), gs.Network.shallow(w, theta, v)(X))
+    t = WHOLE[:5, 0]
+    for given in form(t), form(t[:, None]):
+        assert gs.jitter_loss(NET, X, given, 0.1) == gs.jitter_loss(NET, X, t, 0.1)
+        assert gs.fit(NET, X, given, 0.1, 2).loss == gs.fit(NET, X, t, 0.1, 2).loss
 
 
 @pointwise
@@ -37,7 +76,10 @@ pointwise = pytest.mark.parametrize("function", POINTWISE.values(), ids=POINTWIS
         (3, 1, (4, 5, 3), (4, 5)),
         (3, 2, (4, 5, 3), (4, 5, 2)),
         (3, 2, (0, 3), (0, 2)),
+        (3, 2, (0,), (0, 2)),
+        (3, 1, (4, 0, 3), (4, 0)),
         (1, 1, (), ()),
+        (1, 1, (0,), (0,)),
         (1, 1, (1,), (1,)),
         (1, 1, (7,), (7,)),
         (1, 2, (7, 1), (7, 2)),
@@ -46,61 +88,70 @@ pointwise = pytest.mark.parametrize("function", POINTWISE.values(), ids=POINTWIS
 def test_shapes(function, inputs, outputs, x_shape, result):
     net, x = gs.Network.random(inputs, 4, outputs, rng=0), np.ones(x_shape)
     assert np.shape(net(x)) == result
-    for sigma in 0.2, np.full(inputs, 0.2), np.full(x_shape, 0.2):
-        assert np.shape(function(net, x, sigma)) == result
-        assert_allclose(function(net, x, sigma), function(net, x, 0.2), atol=1e-10)
+    for shape in (), inputs, (1, inputs), x_shape:
+        found = function(net, x, np.full(shape, 0.2))
+        assert np.shape(found) == result
+        assert_allclose(found, function(net, x, 0.2), atol=1e-10)
 
 
-@pointwise
+def test_a_deep_network_takes_no_points_and_a_grid():
+    net = gs.Network([gs.Layer(X, X[:, 0], "tanh"), gs.Layer(X.T, X[0], "relu")])
+    assert gs.match_moments(net, [], 0.1).covariance.shape == (0, 3, 3)
+    grid = gs.match_moments(net, np.stack([X, -X]), 0.1)
+    assert_allclose(grid.covariance[1], gs.match_moments(net, -X, 0.1).covariance)
+
+
+@every_function
 @pytest.mark.parametrize(
     "x",
     [
-        X.tolist(),
-        np.asfortranarray(X),
-        np.ma.array(X),
         FRAME,
-        FRAME[["bp", "age", "bmi"]],
+        FRAME[SHUFFLED],
         FRAME.assign(patient="anonymous"),
         FRAME.astype("Float64"),
         FRAME.astype(object),
         FRAME.to_dict("list"),
+        pd.DataFrame(X),
+        pl.DataFrame(FRAME[SHUFFLED].to_dict("list")),
     ],
 )
-def test_points_as_people_hold_them(function, x):
-    assert_allclose(function(NAMED, x, SIGMA), function(NET, X, SIGMA), atol=1e-14)
+def test_tables_are_read_by_name(function, x):
+    sigma = pd.Series(SIGMA, FRAME.columns)[::-1]
+    assert_allclose(function(NAMED, x, sigma), function(NET, X, SIGMA), atol=1e-14)
 
 
+@every_function
 @pytest.mark.parametrize("net", [NET, NAMED])
-def test_labelled_noise_follows_the_names(net):
-    series, order = pd.Series(SIGMA, FRAME.columns), ["bp", "age", "bmi"]
-    expected = gs.response_variance(NET, X, SIGMA)
-    for sigma in series[order], series[order].to_dict(), (0 * FRAME + series)[order]:
-        assert_allclose(gs.response_variance(net, FRAME, sigma), expected)
-    expected = gs.response_variance(NET, X, cov=np.cov(X.T))
-    for cov in FRAME[order].cov(), FRAME.cov().loc[order]:
-        assert_allclose(gs.response_variance(net, FRAME, cov=cov), expected)
+def test_labelled_noise_follows_the_names(function, net):
+    series = pd.Series(SIGMA, FRAME.columns)
+    for sigma in series[SHUFFLED], series[SHUFFLED].to_dict(), pd.Series(SIGMA):
+        assert_allclose(function(net, FRAME, sigma), function(NET, X, SIGMA))
+    shuffled = FRAME[SHUFFLED].cov()
+    for cov in shuffled, FRAME.cov().loc[SHUFFLED], shuffled.reset_index(drop=True):
+        assert_allclose(function(net, FRAME, cov=cov), function(NET, X, cov=np.cov(X.T)))
 
 
-def test_rows_of_a_labelled_sigma_must_be_the_rows_of_x():
-    sigma = FRAME.abs()
-    with pytest.raises(ValueError, match="another order"):
-        gs.expected_response(NAMED, FRAME, sigma[::-1])
-    with pytest.raises(ValueError, match="another order"):
-        gs.jitter_loss(NAMED, FRAME, FRAME["bp"][::-1], 0.1)
+def test_numbered_columns_are_names_too():
+    x, sigma = pd.DataFrame(X, columns=[2, 0, 1]), pd.Series(SIGMA)
+    expected = gs.expected_response(NET, X, SIGMA[[2, 0, 1]])
+    assert_array_equal(gs.expected_response(NET, x, sigma), expected)
+
+
+def test_a_table_of_sigmas_follows_the_names():
+    found = gs.response_variance(NET, FRAME, FRAME.abs()[SHUFFLED])
+    assert_array_equal(found, gs.response_variance(NET, X, np.abs(X)))
 
 
 def test_a_series_is_a_row_or_for_one_input_a_column():
     assert NAMED(FRAME.iloc[2][::-1]) == NET(X[2])
-    single = gs.Network(gs.Network.random(1, 2, rng=0).layers, ["bmi"])
-    expected = gs.expected_response(single, X[:, 1], np.abs(X[:, 0]))
-    assert_array_equal(gs.expected_response(single, FRAME["bmi"], FRAME["age"].abs()), expected)
+    expected = gs.expected_response(SINGLE, X[:, 1], np.abs(X[:, 0]))
+    assert_array_equal(gs.expected_response(SINGLE, FRAME["bmi"], FRAME["age"].abs()), expected)
 
 
 def test_a_row_with_extra_labels_is_still_a_row():
-    single = gs.Network(gs.Network.random(1, 2, rng=0).layers, ["bmi"])
-    assert_array_equal(single(FRAME.iloc[0]), single(X[:1, 1]))
-    found = gs.expected_response(single, FRAME[:3], FRAME.std())
-    assert_allclose(found, gs.expected_response(single, X[:3, 1], X[:, 1].std(ddof=1)))
+    assert_array_equal(SINGLE(FRAME.iloc[0]), SINGLE(X[:1, 1]))
+    found = gs.expected_response(SINGLE, FRAME[:3], FRAME.std())
+    assert_allclose(found, gs.expected_response(SINGLE, X[:3, 1], X[:, 1].std(ddof=1)))
 
 
 def test_names_survive_scaling():
@@ -121,83 +172,26 @@ def test_a_singular_covariance_in_single_precision_is_accepted():
     assert_allclose(found, gs.response_variance(NET, X, cov=cov), atol=1e-6)
 
 
-@pointwise
-@pytest.mark.parametrize(
-    ("x", "noise", "message"),
-    [
-        (X.T, {"sigma": 0.1}, r"\(\.\.\., 3\), got \(3, 5\)"),
-        (np.where(X > 0.8, np.nan, X), {"sigma": 0.1}, r"x has a missing .* \[0, 1\]"),
-        (np.ma.masked_greater(X, 0.8), {"sigma": 0.1}, "masked"),
-        (X + 1j, {"sigma": 0.1}, "real numbers"),
-        (scipy.sparse.csr_array(X), {"sigma": 0.1}, "dense"),
-        (FRAME.assign(bp="high"), {"sigma": 0.1}, "high"),
-        (FRAME.drop(columns="bp"), {"sigma": 0.1}, r"lacks or repeats \['bp'\]"),
-        (pd.DataFrame(X), {"sigma": 0.1}, "plain array"),
-        (dict(FRAME), {"sigma": 0.1}, "dict of Series"),
-        ({"age": X[:, :1], "bmi": X[:, 1], "bp": 0}, {"sigma": 0.1}, "one shape"),
-        (FRAME.mask(FRAME > 0.8).convert_dtypes(), {"sigma": 0.1}, "missing"),
-        (FRAME[:3], {"sigma": FRAME.cov().abs()}, "goes in cov="),
-        (X, {}, "either sigma or cov"),
-        (X, {"sigma": 0.1, "cov": np.eye(3)}, "either sigma or cov"),
-        (X, {"sigma": -0.1}, "negative"),
-        (X, {"sigma": np.inf}, "infinite"),
-        (X, {"sigma": np.ones(5)}, r"got \(5,\)"),
-        (X, {"sigma": np.eye(3)}, "goes in cov="),
-        (X, {"sigma": {"age": 1}}, "bmi"),
-        (X, {"cov": SIGMA}, r"\(3, 3\), got \(3,\)"),
-        (X, {"cov": np.tril(np.ones((3, 3)))}, "symmetric"),
-        (X, {"cov": 2 - np.eye(3)}, "semi-definite"),
-        (X, {"cov": np.diag([1, -1e-9, 1])}, "semi-definite"),
-    ],
-)
-def test_bad_input_is_named(function, x, noise, message):
-    with pytest.raises((ValueError, TypeError), match=message):
-        function(NAMED, x, **noise)
-
-
-def test_targets_never_broadcast():
-    t = X[:, 0]
-    assert gs.jitter_loss(NET, X, t[:, None], 0.1) == gs.jitter_loss(NET, X, t, 0.1)
-    with pytest.raises(ValueError, match=r"\(5, 2\), got \(5,\)"):
-        gs.jitter_loss(gs.Network.random(3, 4, 2, rng=0), X, t, 0.1)
-
-
-@pytest.mark.parametrize(
-    ("build", "message"),
-    [
-        (lambda: gs.Layer([1, 2], [0]), "weight must"),
-        (lambda: gs.Layer([[1, 2]], [0, 0]), "bias must"),
-        (lambda: gs.Layer([[1]], [0], "sigmoid"), "logistic"),
-        (lambda: gs.Layer([[1e160]], [0]), "at most"),
-        (lambda: gs.scale_gains(NET, FRAME.std()), "no names to match"),
-        (lambda: gs.Network([]), "one or more"),
-        (lambda: gs.Network(NET.layers[::-1]), "widths differ"),
-        (lambda: gs.Network(NET.layers, "aab"), "distinct"),
-        (lambda: gs.Network.shallow(X, X[0], X[0]), r"\(5, 3\), \(3,\) and \(3,\)"),
-        (lambda: gs.Network.random(0, 3), "at least 1"),
-        (lambda: gs.scale_gains(NET, np.abs(X)), r"got \(5, 3\)"),
-        (lambda: gs.expected_response(object(), X, 0.1), "from_sklearn"),
-    ],
-)
-def test_bad_networks_are_named(build, message):
-    with pytest.raises((ValueError, TypeError), match=message):
-        build()
+@every_function
+def test_arguments_are_left_as_they_were(function):
+    for name, noise in ("sigma", SIGMA), ("cov", np.asfortranarray(np.cov(X.T))):
+        x, given = X.copy(), noise.copy(order="K")
+        function(NET, x, **{name: given})
+        assert_array_equal(x, X)
+        assert_array_equal(given, noise)
+        assert x.flags.writeable and given.flags.writeable
 
 
 def test_networks_are_immutable():
-    w = np.ones((1, 1))
-    net = gs.Network.shallow(w, [0], [1])
-    w[0, 0] = 5
+    w, names = np.ones((1, 1)), ["dose"]
+    layers = [gs.Layer(w, w[0])]
+    shallow, net = gs.Network.shallow(w, w[0], w), gs.Network(layers, names)
+    before = shallow(0.3)
+    w[0, 0], names[0], layers[0] = 5, "age", None
+    assert shallow(0.3) == before
     for twin in net, copy.deepcopy(net), pickle.loads(pickle.dumps(net)):
-        assert twin.layers[0].weight[0, 0] == 1
+        assert (twin(2.0), twin.input_names) == (3.0, ("dose",))
         with pytest.raises(ValueError, match="read-only"):
             twin.layers[0].weight[0, 0] = 2
         with pytest.raises(dataclasses.FrozenInstanceError):
             twin.layers = ()
-    assert pickle.loads(pickle.dumps(NAMED)).input_names == NAMED.input_names
-
-
-def test_import_is_light():
-    heavy = {"matplotlib", "sympy", "sklearn", "torch", "pandas", "plotly"}
-    script = f"import sys, gainscale; print(sorted({heavy} & set(sys.modules)))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

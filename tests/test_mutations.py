@@ -20,13 +20,13 @@ MUTATIONS = {
     "projection's sign": ("03", CHAPTER, "d - w_hat * along", "d + w_hat * along"),
     "threshold not moved": ("03", CHAPTER, "ell - theta / length", "ell - theta"),
     "sigma for its square": ("04", CHAPTER, "length**2 * sigma1**2", "length**2 * sigma1"),
-    "variance for the spread": ("04", "noise.py", "self.scale**2 @", "self.scale @"),
-    "threshold left unscaled": ("04", "exact.py", "gain * hidden.bias", "hidden.bias"),
+    "variance for the spread": ("04", "noise.py", "@ self.scale.T**2", "@ self.scale.T"),
+    "threshold left unscaled": ("04", "exact.py", "gain[:, 0] * hidden.bias", "hidden.bias"),
     "threshold counted in the length": (
         "04",
         "exact.py",
-        "noise.spread(hidden.weight)[0]",
-        "np.hypot(noise.spread(hidden.weight)[0], noise.scale[0, 0] * hidden.bias)",
+        "noise.spread(hidden.weight)",
+        "np.hypot(noise.spread(hidden.weight), noise.scale[0, 0] * hidden.bias[:, None])",
     ),
     "correlations ignored": ("04", "noise.py", "Noise(scale[None], mixing)", "Noise(scale[None])"),
     "widths added": ("05", "kernels.py", "np.sqrt(blur * blur + s * s)", "blur + s"),
@@ -39,7 +39,7 @@ MUTATIONS = {
     "loss without the variance": ("08", "exact.py", "** 2 + variance", "** 2"),
     "GELU as a smoothed ReLU": ("09", CHAPTER, "s**2 / q * phi", "q * phi"),
     "mixture's widths": ("09", "logistic.py", "2 * np.sqrt(nodes", "1.99 * np.sqrt(nodes"),
-    "own variance left out": ("10", "moments.py", "= variance[block]", "= 0"),
+    "own variance left out": ("10", "moments.py", "= variance.T[block]", "= 0"),
     "scaler not folded": ("11", "sklearn_models.py", "-centre / scale", "-centre"),
 }
 

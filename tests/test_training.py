@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 
 import gainscale as gs
+from gainscale.noise import Noise
 from gainscale.objective import evaluate
 
 RNG = np.random.default_rng(0)
@@ -25,18 +26,22 @@ START = gs.Network.random(2, 4, 2, rng=1)
         (4, 1.0, np.zeros((2, 2))),
     ],
 )
-def test_gradient_matches_finite_differences_of_the_public_loss(units, spread, root):
+@pytest.mark.parametrize("copies", [1, 400])
+def test_gradient_matches_finite_differences_of_the_public_loss(units, spread, root, copies):
     rng = np.random.default_rng(units)
     weight, bias = spread * rng.normal(size=(units, 2)), rng.normal(size=units)
-    found = evaluate(weight, bias, X, T, root, ridge=1e-10)
+    t, noise = T - T.mean(axis=0), Noise(np.ones((1, 2)), root)
+    # Copies of the points leave the loss as it is, and make it run in several blocks.
+    problem = np.tile(np.c_[X, np.ones(len(X))], (copies, 1)), np.tile(t, (copies, 1)), noise
+    found = evaluate(np.c_[weight, bias], *problem, ridge=1e-10)
 
     def loss(weight, bias, v=found.v, c=found.output_bias):
         net = gs.Network([gs.Layer(weight, bias, "gcdf"), gs.Layer(v, c)])
-        return gs.jitter_loss(net, X, T, cov=root @ root.T)
+        return gs.jitter_loss(net, X, t, cov=root @ root.T)
 
     assert found.loss == pytest.approx(loss(weight, bias), abs=1e-6)
     arrays = weight, bias, found.v, found.output_bias
-    gradients = found.d_weight, found.d_bias, 0.0, 0.0  # the output layer is at its optimum
+    gradients = found.gradient[:, :-1], found.gradient[:, -1], 0, 0  # the output layer is optimal
     for i, gradient in enumerate(gradients):
         step = 1e-5 * rng.normal(size=arrays[i].shape)
         up, down = (loss(*arrays[:i], arrays[i] + d, *arrays[i + 1 :]) for d in (step, -step))
@@ -87,11 +92,6 @@ def test_a_resumed_fit_never_goes_back():
     assert gs.fit(first.network, X, T, 0.05, max_iter=10).loss <= first.loss * (1 + 1e-6)
 
 
-def test_too_many_points_are_refused():
-    with pytest.raises(ValueError, match="subsample"):
-        gs.fit(gs.Network.random(1, 1000, rng=0), np.zeros(10_001), np.zeros(10_001), 0.1)
-
-
 def test_constant_columns_and_targets():
     fitted = gs.fit(gs.Network.random(3, 2, rng=0), np.c_[X, np.full(40, 0.1)], np.full(40, 7.0), 0)
     assert fitted.converged
@@ -110,8 +110,6 @@ def test_progress(capsys):
     assert [step for step, _ in seen] == [1, 2, 3, 4, 5]
     assert fitted.loss <= seen[-1][1] < seen[0][1]
     assert capsys.readouterr().out == ""
-    gs.fit(START, X, T, 0.3, max_iter=5, progress=True)
-    assert f"{seen[0][1]:.6g}" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -119,7 +117,7 @@ def test_progress(capsys):
     [
         (gs.Network.shallow(X[:2], [0, 0], np.eye(2), "relu"), X, 0.3, "relu.*Network.random"),
         (gs.Network([gs.Layer(X[:2], [0, 0], "gcdf")]), X, 0.3, "linear output"),
-        (gs.Network.random(2, 1025, 2, rng=0), X, 0.3, "at most 1024"),
+        (gs.Network.random(2, 10_001, 2, rng=0), X, 0.3, "at most 10,000"),
         (START, X, np.abs(X), "sigma must"),
     ],
 )

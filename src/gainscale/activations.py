@@ -11,7 +11,7 @@ from scipy.special import expit, ndtr
 from .arrays import Array, blocks
 from .gaussian import TINY, cdf_variance
 from .kernels import Blurred, Kernel, Ramp, Step
-from .logistic import logistic_mixture
+from .logistic import logistic_mixture, logistic_moments, suits_quadrature
 
 FAINT_RATE = 0.03  # below it closed forms cancel, while four Hermite terms give twelve digits
 
@@ -21,6 +21,7 @@ class Activation:
     """g(z) = offset + Σ weights · kernel(z, blurs).
 
     `value` is g itself. `own_variance` is an optional shortcut for a single unit's variance.
+    A sum that equals a multiple of logistic(`logistic_gain` · z) has another, while noise is mild.
     """
 
     value: Callable[[Array], Array]
@@ -29,6 +30,7 @@ class Activation:
     weights: Array = field(default_factory=lambda: np.ones(1))
     offset: float = 0.0
     own_variance: Callable[["Smoothed"], Array] | None = None
+    logistic_gain: float | None = None
 
     def parts(self, s: Array) -> Blurred:
         return Blurred.of(self.blurs[:, None, None], s)
@@ -65,21 +67,37 @@ class Activation:
 
 @dataclass(frozen=True, eq=False)
 class Smoothed:
-    """The moments of g(z) for z ~ N(μ, s²). `mu` is two-dimensional, and `s` broadcasts to it."""
+    """The moments of g(z) for z ~ N(μ, s²). `mu` is (K, points); `s` is that, or (K, 1).
+
+    `terms` is the length of the Hermite series. The variance needs at least one.
+    """
 
     g: Activation
     mu: Array
     s: Array
+    terms: int = 0
+
+    @cached_property
+    def _by_quadrature(self) -> Array | None:
+        gain = self.g.logistic_gain
+        if gain is None or not suits_quadrature(gain * self.s, self.terms):
+            return None
+        return logistic_moments(gain * self.mu, gain * self.s, self.terms, self.g.weights.sum())
 
     @cached_property
     def mean(self) -> Array:
+        if self._by_quadrature is not None:
+            mean: Array = self._by_quadrature[0] + self.g.offset
+            return mean
         parts = self.g.kernel.mean(self.mu, self.g.parts(self.s))
         return _total(parts * self.g.weights[:, None, None]) + self.g.offset
 
     def hermite(self) -> Iterator[Array]:
         """Yield c₁, c₂, ... Units whose inputs have correlation r have covariance Σ rⁿ cₙ c′ₙ."""
-        weights = self.g.weights[:, None, None]
-        return map(_total, self.g.kernel.hermite(self.mu, self.g.parts(self.s), weights))
+        if self._by_quadrature is not None:
+            return iter(self._by_quadrature[1:])
+        parts = self.g.kernel.hermite(self.mu, self.g.parts(self.s), self.g.weights[:, None, None])
+        return islice(map(_total, parts), self.terms)
 
     @property
     def slope(self) -> Array:
@@ -91,15 +109,14 @@ class Smoothed:
         if self.g.own_variance:
             result = self.g.own_variance(self)
         else:
-            one_a_row = self.s.shape[1] == 1 and len(self.s) == len(self.mu)
-            s = self.s if one_a_row else np.broadcast_to(self.s, self.mu.shape).reshape(-1, 1)
+            s = self.s.reshape(-1, 1)
             mu, ones = self.mu.reshape(len(s), -1), np.ones_like(s)
             result = self.g.covariance(mu, mu, s, s, ones, 0 * ones).reshape(self.mu.shape)
         faint = self.g.rate(self.s) < FAINT_RATE
         if faint.any():
-            faint, s, mu = np.broadcast_arrays(faint, self.s, self.mu)
-            terms = islice(Smoothed(self.g, mu[faint][None], s[faint][None]).hermite(), 4)
-            result[faint] = np.sum([c[0] * c[0] for c in terms], axis=0)
+            rows = faint.any(axis=1)
+            terms = Smoothed(self.g, self.mu[rows], (faint * self.s)[rows], terms=4).hermite()
+            result[rows] = np.where(faint[rows], sum(c * c for c in terms), result[rows])
         return result
 
 
@@ -117,10 +134,21 @@ ACTIVATIONS = {
         lambda z: np.heaviside(z, 0.5), Step(), _SHARP, own_variance=lambda g: g.mean * (1 - g.mean)
     ),
     "logistic": Activation(
-        expit, Step(), _BLURS, _WEIGHTS, own_variance=lambda g: g.mean * (1 - g.mean) - g.slope
+        expit,
+        Step(),
+        _BLURS,
+        _WEIGHTS,
+        own_variance=lambda g: g.mean * (1 - g.mean) - g.slope,
+        logistic_gain=1.0,
     ),
     "tanh": Activation(
-        np.tanh, Step(), _BLURS / 2, 2 * _WEIGHTS, -1.0, lambda g: 1 - g.mean**2 - g.slope
+        np.tanh,
+        Step(),
+        _BLURS / 2,
+        2 * _WEIGHTS,
+        offset=-1.0,
+        own_variance=lambda g: 1 - g.mean**2 - g.slope,
+        logistic_gain=2.0,
     ),
     "relu": Activation(
         lambda z: np.maximum(z, 0.0),

@@ -1,34 +1,60 @@
 """The exact covariance of the outputs of one noisy hidden layer."""
 
-from collections.abc import Iterator
-from itertools import islice
-
 import numpy as np
 
 from .activations import ACTIVATIONS, Activation, Smoothed
-from .arrays import Array, blocks
+from .arrays import ROOM, Array, blocks
+from .inputs import Points
 from .network import Layer
 from .noise import Noise
-from .pairs import MAX_UNITS, Pairs, split_pairs
-from .threads import map_blocks
+from .pairs import Pairs, split_pairs
+from .threads import WIDE, fill
+
+MAX_UNITS = 10_000  # a table with an entry for each pair then takes 0.8 GB
 
 
-def output_covariance(stages: tuple[Layer, ...], rows: Array, noise: Noise, *, full: bool) -> Array:
-    """(points, M, M) if `full`, else its diagonal, for at most one hidden layer."""
-    first, v = stages[0], stages[-1].weight
-    if len(stages) > 1 and len(first.bias) > MAX_UNITS:
+def within_width(stages: tuple[Layer, ...]) -> tuple[Layer, ...]:
+    """`stages` with a linear one last, unless a layer is too wide for a table of its pairs."""
+    if (units := max(len(stage.bias) for stage in stages)) > MAX_UNITS:
         raise ValueError(
-            f"an exact variance takes at most {MAX_UNITS} hidden units, got {len(first.bias)}; "
-            "use sample_response"
+            f"net may have at most {MAX_UNITS:,} units a layer for a variance or a loss, "
+            f"got {units:,}; sample_response takes any width"
         )
-    result = np.empty((len(rows), len(v), len(v)) if full else (len(rows), len(v)))
-    for group in _groups_with_the_same_noise(len(rows), noise):
-        loadings = noise.at(group).loadings(first.weight)[0]
-        if len(stages) == 1:
-            result[group] = loadings @ loadings.T if full else np.sum(loadings**2, axis=1)
-        elif len(x := rows[group]):
-            result[group] = _under_shared_noise(first, v, x, loadings, full)
-    return symmetrised(result) if full else np.maximum(result, 0.0)
+    if stages[-1].activation == "identity":
+        return stages
+    outputs = len(stages[-1].bias)
+    return *stages, Layer(np.eye(outputs), np.zeros(outputs))
+
+
+def output_covariance(
+    stages: tuple[Layer, ...], points: Points, noise: Noise, *, full: bool
+) -> Array:
+    """(points, M, M) if `full`, else its diagonal, for at most one hidden layer."""
+    stages, count = within_width(stages), len(points.rows)
+    first, v = stages[0], stages[-1].weight
+    shape = (count, len(v), len(v)) if full else (count, len(v))
+    if not noise.shared or not count:
+        result = np.empty(shape)
+        for row in (slice(i, i + 1) for i in range(count)):
+            one = points._replace(rows=points.rows[row])
+            result[row] = output_covariance(stages, one, noise.at(row), full=full)
+        return result
+    loadings = noise.loadings(first.weight)[0]
+    if len(stages) == 1:
+        return np.full(shape, loadings @ loadings.T if full else np.sum(loadings**2, axis=1))
+
+    g, units = ACTIVATIONS[first.activation], len(first.bias)
+    pairs = split_pairs(g, loadings, count)
+
+    def project(block: slice) -> Array:
+        total = _project(g, first.affine(points.columns(block)), pairs, v, full)
+        return symmetrised(total) if full else np.maximum(total, 0.0)
+
+    # Quadrature holds every term of the series at once, where a recurrence holds three.
+    held = len(g.weights) + pairs.terms if g.logistic_gain else 1
+    width = max(units * max(held // 4, len(v)), first.weight.shape[1] // 4)
+    pieces = blocks(count, width, min(max(units, 32), 256), room=max(ROOM // 2, units**2 // 4))
+    return fill(shape, project, pieces, threads_from=2 if units < WIDE else np.inf)
 
 
 def symmetrised(covariance: Array) -> Array:
@@ -39,30 +65,12 @@ def symmetrised(covariance: Array) -> Array:
     return result
 
 
-def _groups_with_the_same_noise(points: int, noise: Noise) -> Iterator[slice]:
-    return iter([slice(None)]) if noise.shared else (slice(i, i + 1) for i in range(points))
-
-
-def _under_shared_noise(hidden: Layer, v: Array, x: Array, loadings: Array, full: bool) -> Array:
-    activation, units = ACTIVATIONS[hidden.activation], len(hidden.bias)
-    pairs = split_pairs(activation, loadings, len(x))
-
-    def project(block: slice) -> Array:
-        mu = hidden.weight @ x[block].T + hidden.bias[:, None]
-        return _project(activation, mu, pairs, v, full)
-
-    width = units * max(len(activation.weights), len(v))
-    pieces = list(blocks(len(x), width, at_least=min(max(units, 32), 256)))
-    wide = units >= 128  # then each matrix product keeps BLAS's threads busy by itself
-    return np.concatenate(list(map(project, pieces)) if wide else map_blocks(project, pieces))
-
-
 def _project(activation: Activation, mu: Array, pairs: Pairs, v: Array, full: bool) -> Array:
     """v C vᵀ up to symmetry, with `mu` as (K, points). C itself is never built."""
     subscripts = "ak,bkp->pab" if full else "mk,mkp->pm"
     columns, s = v[:, :, None], pairs.s
 
-    units = Smoothed(activation, mu, s)
+    units = Smoothed(activation, mu, s, max(pairs.terms, 1))
     product = units.variance * columns
     if pairs.terms:
         _add_series(product, units, pairs, columns)
@@ -78,8 +86,8 @@ def _project(activation: Activation, mu: Array, pairs: Pairs, v: Array, full: bo
 def _add_series(product: Array, units: Smoothed, pairs: Pairs, columns: Array) -> None:
     """Add the series' share of C vᵀ: a matrix product for each term, over all points at once."""
     power, term, weighted = 2 * pairs.series, np.empty_like(product), np.empty_like(product)
-    band = max(16, len(power) // 8)
-    for coefficient in islice(units.hermite(), pairs.terms):
+    band = max(16, len(power) // 8, 2048 // product.shape[-1])
+    for coefficient in units.hermite():
         np.multiply(coefficient, columns, out=weighted)
         for top in range(0, len(power), band):  # by bands, to skip the empty lower triangle
             rows = slice(top, top + band)

@@ -5,19 +5,24 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from .activations import ACTIVATIONS, Smoothed
-from .arrays import Array, blocks
+from .arrays import Array
+from .checks import without_overflow
 from .covariance import output_covariance
-from .inputs import read_targets
+from .inputs import Points, labels_of, read_targets
 from .kernels import Blurred
-from .network import Layer, Network, points_for, require_network
-from .noise import Noise, Sigma, read_noise, read_shared_noise
+from .network import Layer, Network, forward, over_points, points_for, require_network
+from .noise import Noise, Sigma, read_noise
+
+
+def is_shallow(net: Network) -> bool:
+    """Whether no stage but the first is nonlinear."""
+    return all(stage.activation == "identity" for stage in require_network(net).stages[1:])
 
 
 def shallow_stages(net: Network, caller: str) -> tuple[Layer, ...]:
-    """The stages of `net`, if there is at most one nonlinear layer among them."""
-    if len(require_network(net).stages) > 2:
+    if not is_shallow(net):
         raise ValueError(
-            f"{caller} needs one hidden layer and a linear output, but got {net.layers}; "
+            f"{caller} needs a net with one hidden layer and a linear output, got {net.layers}; "
             "use match_moments or sample_response for an estimate"
         )
     return net.stages
@@ -25,8 +30,8 @@ def shallow_stages(net: Network, caller: str) -> tuple[Layer, ...]:
 
 def _scaled(hidden: Layer, noise: Noise) -> tuple[Array, Array]:
     """Equations (6) to (8): weights and thresholds, each times its unit's gain."""
-    gain = 1 / Blurred.of(ACTIVATIONS[hidden.activation].blurs, noise.spread(hidden.weight)[0]).q
-    return gain[:, None] * hidden.weight, gain * hidden.bias
+    gain = 1 / Blurred.of(ACTIVATIONS[hidden.activation].blurs, noise.spread(hidden.weight)).q
+    return gain * hidden.weight, gain[:, 0] * hidden.bias
 
 
 def scale_gains(net: Network, sigma: Sigma = None, *, cov: ArrayLike | None = None) -> Network:
@@ -52,25 +57,37 @@ def scale_gains(net: Network, sigma: Sigma = None, *, cov: ArrayLike | None = No
             f"scale_gains needs gcdf or step units, got {hidden.activation}, which has no gain "
             "that stands for noise; use expected_response"
         )
-    noise = read_shared_noise(sigma, cov, net.n_inputs, net.input_names)
+    labels = labels_of(sigma) or labels_of(cov) or ()
+    if net.input_names is None and any(isinstance(label, str) for label in labels):
+        raise ValueError(
+            f"{'cov' if sigma is None else 'sigma'} is given by name, but net has no names to "
+            "match; pass a plain array, or build the network with input_names"
+        )
+    noise = read_noise(net, Points(np.empty((1, net.n_inputs)), (), net.input_names), sigma, cov)
     return Network([Layer(*_scaled(hidden, noise), "gcdf"), *output], net.input_names)
 
 
-def output_mean(stages: tuple[Layer, ...], rows: Array, noise: Noise) -> Array:
+def output_mean(stages: tuple[Layer, ...], points: Points, noise: Noise) -> Array:
     """The expected response as (points, M), for at most one hidden layer."""
-    first, output = stages[0], stages[-1]
-    if len(stages) == 1:
-        return output(rows)
+    first, *output = stages
+    if first.activation == "identity":
+        return over_points(stages, points, lambda block: first.affine(points.columns(block)))
     if noise.shared and first.activation in ("gcdf", "step"):
         weight, bias = _scaled(first, noise)
-        z = rows @ weight.T
-        z += bias
-        return output(ndtr(z, out=z))
-    activation, mu = ACTIVATIONS[first.activation], first.affine(rows)
-    s = np.broadcast_to(noise.spread(first.weight), mu.shape)
-    for block in blocks(len(mu), mu.shape[1] * len(activation.weights)):
-        mu[block] = Smoothed(activation, mu[block], s[:1] if noise.shared else s[block]).mean
-    return output(mu)
+
+        def scaled_pass(block: slice) -> Array:
+            z = weight @ points.columns(block)
+            z += bias[:, None]
+            return forward(output, ndtr(z, out=z))
+
+        return over_points(stages, points, scaled_pass)
+    g, shared = ACTIVATIONS[first.activation], noise.spread(first.weight) if noise.shared else None
+
+    def smoothed_pass(block: slice) -> Array:
+        s = noise.at(block).spread(first.weight) if shared is None else shared
+        return forward(output, Smoothed(g, first.affine(points.columns(block)), s).mean)
+
+    return over_points(stages, points, smoothed_pass, parts=min(len(g.weights), 4))
 
 
 def expected_response(
@@ -93,7 +110,7 @@ def expected_response(
         array([0.1336, 0.7105])
     """
     stages, points = shallow_stages(net, "expected_response"), points_for(net, x)
-    return points.restore(output_mean(stages, points.rows, read_noise(sigma, cov, points)))
+    return points.restore(output_mean(stages, points, read_noise(net, points, sigma, cov)))
 
 
 def response_variance(
@@ -102,7 +119,7 @@ def response_variance(
     """The variance of ``net(x + noise)`` under Gaussian noise, exactly.
 
     Args:
-        net: One hidden layer of at most 4096 units of any activation, and a linear output.
+        net: One hidden layer of at most 10,000 units of any activation, and a linear output.
         x: Points, ``(..., N)``.
         sigma: The noise's standard deviation: a number, ``(N,)``, or the shape of ``x``.
         cov: The noise's covariance, ``(N, N)``, in place of ``sigma``.
@@ -118,8 +135,8 @@ def response_variance(
         array([0.25])
     """
     stages, points = shallow_stages(net, "response_variance"), points_for(net, x)
-    noise = read_noise(sigma, cov, points)
-    return points.restore(output_covariance(stages, points.rows, noise, full=False))
+    noise = read_noise(net, points, sigma, cov)
+    return points.restore(output_covariance(stages, points, noise, full=False))
 
 
 def jitter_loss(
@@ -128,7 +145,7 @@ def jitter_loss(
     """The expected squared error of ``net(x + noise)``, averaged over points and outputs.
 
     Args:
-        net: One hidden layer of at most 4096 units of any activation, and a linear output.
+        net: One hidden layer of at most 10,000 units of any activation, and a linear output.
         x: Points, ``(..., N)``.
         t: Targets, ``(...)`` for one output and ``(..., M)`` for more.
         sigma: The noise's standard deviation: a number, ``(N,)``, or the shape of ``x``.
@@ -140,6 +157,11 @@ def jitter_loss(
         0.5
     """
     stages, points = shallow_stages(net, "jitter_loss"), points_for(net, x)
-    targets, noise = read_targets(t, points, net.n_outputs), read_noise(sigma, cov, points)
-    variance = output_covariance(stages, points.rows, noise, full=False)
-    return float(np.mean((output_mean(stages, points.rows, noise) - targets) ** 2 + variance))
+    targets, noise = read_targets(t, points, net.n_outputs), read_noise(net, points, sigma, cov)
+    return expected_loss(stages, points, targets, noise)
+
+
+def expected_loss(stages: tuple[Layer, ...], points: Points, targets: Array, noise: Noise) -> float:
+    variance = output_covariance(stages, points, noise, full=False)
+    squared_error = (output_mean(stages, points, noise) - targets) ** 2 + variance
+    return float(without_overflow(squared_error).mean())

@@ -52,6 +52,8 @@ def step_covariance(h: Array, k: Array, rho: Array, gap: Array) -> Array:
     sign = np.copysign(1.0, rho)
     k, size = sign * k, np.abs(rho)
     nodes = arcsine_nodes(size[:, 0])
+    if h.size < 4096:  # then a call costs more than the nodes that it would save
+        nodes = np.sign(nodes) * nodes.max(initial=0)
     result = np.empty_like(h)
     for order in set(nodes.tolist()):
         group = np.flatnonzero(nodes == order)

@@ -1,18 +1,19 @@
 """Moment matching: a mean and a covariance, carried through any number of layers."""
 
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .activations import ACTIVATIONS, Smoothed
 from .arrays import Array, blocks
-from .covariance import output_covariance, symmetrised
-from .exact import output_mean
-from .network import Layer, Network, points_for
-from .noise import Sigma, read_noise
-from .pairs import MAX_UNITS
+from .covariance import output_covariance, symmetrised, within_width
+from .exact import is_shallow, output_mean
+from .inputs import Points
+from .network import Layer, Network, points_for, widest
+from .noise import Noise, Sigma, read_noise
+from .threads import WIDE, fill
 
 TERMS = 3  # past these, the series' remainder is small beside the error of assuming a Gaussian
 NO_SPREAD = 1e-40  # a smaller spread counts as none, so that its inverse powers stay finite
@@ -43,7 +44,7 @@ def match_moments(
     bound: check a few points with :func:`sample_response`.
 
     Args:
-        net: Any network whose layers have at most 4096 units.
+        net: Any network whose layers have at most 10,000 units.
         x: Points, ``(..., N)``.
         sigma: The noise's standard deviation: a number, ``(N,)``, or the shape of ``x``.
         cov: The noise's covariance, ``(N, N)``, in place of ``sigma``.
@@ -54,25 +55,12 @@ def match_moments(
         array([0.992])
     """
     points = points_for(net, x)
-    rows, noise, stages = points.rows, read_noise(sigma, cov, points), net.stages
-    width = max(len(layer.bias) for layer in stages)
-    if width > MAX_UNITS:
-        raise ValueError(
-            f"match_moments takes at most {MAX_UNITS} units a layer, got {width}; "
-            "use sample_response"
-        )
-    if len(stages) <= 2:
-        mean = output_mean(stages, rows, noise)
-        covariance = output_covariance(stages, rows, noise, full=True)
+    noise, stages = read_noise(net, points, sigma, cov), within_width(net.stages)
+    if is_shallow(net):
+        mean = output_mean(stages, points, noise)
+        covariance = output_covariance(stages, points, noise, full=True)
     else:
-        mean = np.empty((len(rows), net.n_outputs))
-        covariance = np.empty((len(rows), net.n_outputs, net.n_outputs))
-        for group in blocks(len(rows), width * width // 8):
-            loadings = noise.at(group).loadings(stages[0].weight)
-            mu, spread = stages[0].affine(rows[group]), loadings @ loadings.mT
-            for layer, following in pairwise(stages):
-                mu, spread = _advance(mu, spread, layer.activation, following)
-            mean[group], covariance[group] = mu, symmetrised(spread)
+        mean, covariance = _propagate(stages, points, noise)
     return Moments(
         points.restore(mean),
         points.restore(np.einsum("pmm->pm", covariance).copy()),
@@ -80,27 +68,55 @@ def match_moments(
     )
 
 
+def _propagate(stages: tuple[Layer, ...], points: Points, noise: Noise) -> tuple[Array, Array]:
+    first, count, outputs = stages[0], len(points.rows), len(stages[-1].bias)
+    mean, units = np.empty((count, outputs)), widest(stages[1:])
+
+    def first_covariance(block: slice) -> Array:
+        loadings = noise.at(block).loadings(first.weight)
+        return loadings @ loadings.mT
+
+    shared = first_covariance(slice(None)) if noise.shared else None
+
+    def through_layers(block: slice) -> Array:
+        mu = first.affine(points.columns(block))
+        cov = first_covariance(block) if shared is None else shared
+        for layer, following in pairwise(stages):
+            mu, cov = _advance(mu, cov, layer.activation, following)
+        mean[block] = mu.T
+        return symmetrised(cov)
+
+    width = max(
+        units * max(units, 32), first.weight.size // (len(first.bias) if noise.shared else 1)
+    )
+    threads_from = 2 if units < WIDE else np.inf
+    return mean, fill(
+        (count, outputs, outputs), through_layers, blocks(count, width // 8), threads_from
+    )
+
+
 def _advance(mu: Array, cov: Array, name: str, following: Layer) -> tuple[Array, Array]:
-    """From the moments of one layer's pre-activations to those of the next."""
-    s = np.sqrt(np.maximum(np.einsum("pkk->pk", cov), 0.0))
+    """One layer's pre-activations to the next's. `mu` is (K, points), `cov` (1 or points, K, K)."""
+    s = np.sqrt(np.maximum(np.einsum("pkk->kp", cov), 0.0), order="C")
     s[s < NO_SPREAD] = 0.0
-    units, weight = Smoothed(ACTIVATIONS[name], mu, s), following.weight
+    units, weight = Smoothed(ACTIVATIONS[name], mu, s, TERMS), following.weight
+    width, count = mu.shape
     # Dividing cₙ by sⁿ lets the series run on covariances, without a table of correlations.
     inverse = 1 / np.maximum(s, NO_SPREAD)
-    terms = [c * inverse**n for n, c in enumerate(islice(units.hermite(), TERMS), 1)]
-    variance, result = units.variance, np.empty((len(mu), len(weight), len(weight)))
+    terms = [(c * inverse**n).T.copy() for n, c in enumerate(units.hermite(), 1)]
+    variance, result = units.variance, np.empty((count, len(weight), len(weight)))
     # A unit that does not vary gives its clean value, lest rounding tip a step further on.
     still = variance < NO_SPREAD**2
     mean, variance[still] = units.mean, 0.0
     mean[still] = units.g.value(mu[still])
-    for block in blocks(len(mu), mu.shape[1] ** 2):
+    for block in blocks(count, width**2):
         incoming = cov if len(cov) == 1 else cov[block]
         hidden, *lower = (np.einsum("pj,pk->pjk", c[block], c[block]) for c in reversed(terms))
         for term in lower:
             hidden *= incoming
             hidden += term
         hidden *= incoming
-        np.einsum("pkk->pk", hidden)[:] = variance[block]
-        half = (hidden.reshape(-1, mu.shape[1]) @ weight.T).reshape(len(hidden), -1, len(weight))
+        np.einsum("pkk->pk", hidden)[:] = variance.T[block]
+        half = (hidden.reshape(-1, width) @ weight.T).reshape(len(hidden), -1, len(weight))
         np.matmul(weight, half, out=result[block])
     return following.affine(mean), result

@@ -1,6 +1,6 @@
 """Layers and networks."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,12 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .activations import ACTIVATIONS
-from .arrays import Array, finite_array
+from .arrays import Array, blocks
+from .checks import Seed, float_array, generator, whole_number
 from .inputs import Points, read_points
-
-Seed = int | np.random.Generator | None
-
-MAX_WEIGHT = 1e120  # so that a squared spread cannot overflow
+from .threads import fill
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -38,14 +36,13 @@ class Layer:
     activation: str
 
     def __init__(self, weight: ArrayLike, bias: ArrayLike, activation: str = "identity") -> None:
-        weight, bias = finite_array(weight, "weight").copy(), finite_array(bias, "bias").copy()
+        weight, bias = float_array(weight, "weight").copy(), float_array(bias, "bias").copy()
         if weight.ndim != 2 or weight.size == 0:
             raise ValueError(f"weight must have shape (out, in), got {weight.shape}")
         if bias.shape != weight.shape[:1]:
             raise ValueError(f"bias must have shape {weight.shape[:1]}, got {bias.shape}")
-        if (largest := np.abs(weight).max()) > MAX_WEIGHT:
-            raise ValueError(f"weights must be at most {MAX_WEIGHT:g} in size, got {largest:g}")
-        if activation not in (known := ["identity", *ACTIVATIONS]):
+        known = ["identity", *ACTIVATIONS]
+        if not isinstance(activation, str) or activation not in known:
             raise ValueError(f"activation must be one of {known}, got {activation!r}")
         weight.flags.writeable = bias.flags.writeable = False
         vars(self).update(weight=weight, bias=bias, activation=activation)
@@ -57,14 +54,34 @@ class Layer:
         # A pickle holds the public constructor's arguments alone, so later releases can open it.
         return Layer, (self.weight, self.bias, self.activation)
 
-    def affine(self, x: Array) -> Array:
-        z = x @ self.weight.T
-        z += self.bias
+    def affine(self, columns: Array) -> Array:
+        """(in, points) to (out, points), before the activation."""
+        z = self.weight @ columns
+        z += self.bias[:, None]
         return z
 
-    def __call__(self, x: Array) -> Array:
-        z = self.affine(x)
+    def activate(self, z: Array) -> Array:
         return z if self.activation == "identity" else ACTIVATIONS[self.activation].value(z)
+
+
+def forward(layers: Iterable[Layer], columns: Array) -> Array:
+    """(in, points) to (out, points), unchecked."""
+    for layer in layers:
+        columns = layer.activate(layer.affine(columns))
+    return columns
+
+
+def widest(layers: Iterable[Layer]) -> int:
+    return int(max(max(layer.weight.shape) for layer in layers))
+
+
+def over_points(
+    layers: Sequence[Layer], points: Points, work: Callable[[slice], Array], parts: int = 1
+) -> Array:
+    """Gather `work(block)`, (M, points), into (points, M). It may hold `parts` arrays a layer."""
+    count = len(points.rows)
+    pieces = blocks(count, widest(layers) * parts, at_least=256 // parts)
+    return fill((count, len(layers[-1].bias)), lambda block: work(block).T, pieces, threads_from=4)
 
 
 def merge_linear(layers: Iterable[Layer]) -> list[Layer]:
@@ -73,7 +90,8 @@ def merge_linear(layers: Iterable[Layer]) -> list[Layer]:
     for layer in layers:
         if merged and merged[-1].activation == "identity":
             inner = merged.pop()
-            layer = Layer(layer.weight @ inner.weight, layer.affine(inner.bias), layer.activation)
+            bias = layer.weight @ inner.bias + layer.bias
+            layer = Layer(layer.weight @ inner.weight, bias, layer.activation)
         merged.append(layer)
     return merged
 
@@ -99,15 +117,19 @@ class Network:
     input_names: tuple[str, ...] | None
 
     def __init__(self, layers: Iterable[Layer], input_names: Iterable[str] | None = None) -> None:
-        layers, names = tuple(layers), None if input_names is None else tuple(input_names)
-        if not layers or not all(isinstance(layer, Layer) for layer in layers):
-            raise TypeError(f"layers must be one or more Layer objects, got {layers}")
+        layers = tuple(layers) if isinstance(layers, Iterable) else layers
+        if not (isinstance(layers, tuple) and layers and all(isinstance(a, Layer) for a in layers)):
+            raise TypeError(f"layers must be a list of one or more Layer objects, got {layers}")
         for before, after in pairwise(layers):
             if before.weight.shape[0] != after.weight.shape[1]:
-                raise ValueError(f"{before} cannot feed {after}: the widths differ")
+                raise ValueError(f"layers: {before} cannot feed {after}, as the widths differ")
+        names = tuple(input_names) if isinstance(input_names, Iterable) else None
         vars(self).update(layers=layers, input_names=names)
-        if names is not None and not len(names) == len(set(names)) == self.n_inputs:
-            raise ValueError(f"input_names must be {self.n_inputs} distinct names, got {names}")
+        distinct = names and len(names) == len(set(names)) == self.n_inputs
+        if input_names is not None and not distinct:
+            raise ValueError(
+                f"input_names must be {self.n_inputs} distinct names, got {names or input_names}"
+            )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Network, (self.layers, self.input_names)
@@ -128,8 +150,9 @@ class Network:
             >>> gs.Network.shallow([[3.0]], [0.0], [2.0])([0.0])
             array([1.])
         """
-        w, theta, v = finite_array(w, "w"), finite_array(theta, "theta"), finite_array(v, "v")
-        if w.ndim != 2 or not w.shape[:1] == theta.shape == v.shape[-1:] or v.ndim > 2:
+        w, theta, v = float_array(w, "w"), float_array(theta, "theta"), float_array(v, "v")
+        fits = w.ndim == 2 and v.ndim <= 2 and w.shape[:1] == theta.shape == v.shape[-1:]
+        if not (fits and w.size and v.size):
             raise ValueError(
                 "w, theta and v must have shapes (K, N), (K,) and (K,) or (M, K), "
                 f"got {w.shape}, {theta.shape} and {v.shape}"
@@ -153,9 +176,10 @@ class Network:
             >>> gs.Network.random(10, 16, rng=0).layers
             (Layer(10 -> 16, gcdf), Layer(16 -> 1, identity))
         """
-        if min(sizes := (n_inputs, n_hidden, n_outputs)) < 1:
-            raise ValueError(f"n_inputs, n_hidden and n_outputs must be at least 1, got {sizes}")
-        normal = np.random.default_rng(rng).standard_normal
+        n_inputs = whole_number(n_inputs, "n_inputs", 1)
+        n_hidden = whole_number(n_hidden, "n_hidden", 1)
+        n_outputs = whole_number(n_outputs, "n_outputs", 1)
+        normal = generator(rng).standard_normal
         w = normal((n_hidden, n_inputs)) / np.sqrt(n_inputs)
         return cls.shallow(w, normal(n_hidden), normal((n_outputs, n_hidden)) / np.sqrt(n_hidden))
 
@@ -207,21 +231,17 @@ class Network:
 
     @cached_property
     def stages(self) -> tuple[Layer, ...]:
-        """The same function as nonlinear layers, then exactly one linear layer."""
-        merged = merge_linear(self.layers)
-        if merged[-1].activation != "identity":
-            merged.append(Layer(np.eye(self.n_outputs), np.zeros(self.n_outputs)))
-        return tuple(merged)
+        """The same function, in layers of which only the last can be linear."""
+        return tuple(merge_linear(self.layers))
 
-    def forward(self, rows: Array) -> Array:
-        """(points, N) to (points, M), unchecked."""
-        for layer in self.layers:
-            rows = layer(rows)
-        return rows
+    @cached_property
+    def largest_input_weight(self) -> float:
+        return float(np.abs(self.stages[0].weight).max())
 
     def __call__(self, x: ArrayLike) -> Array:
-        points = points_for(self, x)
-        return points.restore(self.forward(points.rows))
+        points, layers = points_for(self, x), self.layers
+        clean = over_points(layers, points, lambda block: forward(layers, points.columns(block)))
+        return points.restore(clean)
 
 
 def points_for(net: Network, x: ArrayLike) -> Points:
@@ -232,7 +252,7 @@ def points_for(net: Network, x: ArrayLike) -> Points:
 def require_network(net: Network) -> Network:
     if not isinstance(net, Network):
         raise TypeError(
-            f"expected a Network, got {type(net).__name__}; "
+            f"net must be a Network, got {type(net).__name__}; "
             "convert a model with Network.from_sklearn or Network.from_torch"
         )
     return net

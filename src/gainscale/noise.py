@@ -7,8 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dpstrf
 
-from .arrays import Array, finite_array
-from .inputs import Names, Points, by_name, is_column, labels_of
+from .arrays import Array
+from .checks import MAX_VALUE, float_array
+from .gaussian import TINY
+from .inputs import Points, by_name, is_column, labels_of, positions_of
+from .network import Network
 
 Sigma = ArrayLike | Mapping[str, Any] | None
 
@@ -37,44 +40,59 @@ class Noise(NamedTuple):
         scaled = weight * self.scale[:, None, :]
         return scaled if self.mixing is None else scaled @ self.mixing
 
+    def weight_gradient(self, d_loadings: Array) -> Array:
+        """Carry a gradient in the loadings of shared noise back to the weights."""
+        return self.scale * (d_loadings if self.mixing is None else d_loadings @ self.mixing.T)
+
     def spread(self, weight: Array) -> Array:
-        """The standard deviation of `weight @ noise`, as (1 or points, K)."""
+        """The standard deviation of `weight @ noise`, as (K, 1 or points)."""
         if self.mixing is None:
-            return np.sqrt(self.scale**2 @ (weight * weight).T)
+            return np.sqrt((weight * weight) @ self.scale.T**2)
         spread: Array = np.linalg.norm(self.loadings(weight), axis=-1)
-        return spread
-
-    def draw(self, rng: np.random.Generator, samples: int, points: int) -> Array:
-        """Independent draws, as (samples, points, N)."""
-        sources = self.scale.shape[1] if self.mixing is None else self.mixing.shape[1]
-        draws = rng.standard_normal((samples * points, sources))
-        if self.mixing is not None:
-            draws = draws @ self.mixing.T
-        return draws.reshape(samples, points, -1) * self.scale
+        return spread.T
 
 
-def read_noise(sigma: Any, cov: ArrayLike | None, points: Points) -> Noise:
+def read_noise(net: Network, points: Points, sigma: Any, cov: Any) -> Noise:
     """Read the noise of `points`: a number, (N,) or the shape of x, or else a covariance."""
     if (sigma is None) == (cov is None):
         got = "neither" if sigma is None else "both"
         raise TypeError(f"give the noise as either sigma or cov; got {got}")
-    n_inputs = points.rows.shape[1]
-    if cov is not None:
-        return _factorise(_read_cov(cov, n_inputs, points.names))
-    same_axes = hasattr(sigma, "columns") and sigma.index.equals(sigma.columns)
-    if same_axes and labels_of(sigma) != tuple(range(n_inputs)):
+    if cov is None:
+        given, what, noise = sigma, "sigma", Noise(_read_sigma(sigma, points))
+    else:
+        given, what, noise = cov, "cov", _factorise(_read_cov(cov, points))
+    by_position = points.reordered and labels_of(given, points.names) is None
+    if by_position and (cov is not None or np.ptp(noise.scale, axis=1).any()):
         raise ValueError(
-            "sigma has the inputs' names on both axes; a covariance matrix goes in cov="
+            f"{what} has no labels, and the columns of x are not in the network's order, "
+            f"{points.names}; label {what}, or put both in that order"
         )
-    names = None if is_column(sigma, n_inputs, points.names) else points.names
-    scale, full = by_name(sigma, names, "sigma"), (*points.shape, n_inputs)
-    if (scale < 0).any():
+    if (size := noise.scale.max(initial=0) * net.largest_input_weight) > MAX_VALUE:
+        raise ValueError(f"the noise times a weight must be at most {MAX_VALUE:g}, got {size:g}")
+    return noise
+
+
+def _read_sigma(sigma: Any, points: Points) -> Array:
+    (count, n_inputs), labels = points.rows.shape, labels_of(sigma)
+    if labels and labels != (positions := tuple(range(len(labels)))):
+        if hasattr(sigma, "iloc") and sigma.ndim == 2 and sigma.index.equals(sigma.columns):
+            raise ValueError("sigma has the inputs' names on both axes; a covariance goes in cov=")
+        if points.names is None and n_inputs > 1 and set(labels) == set(positions):
+            raise ValueError(f"sigma's labels {labels} are out of order, and x has none to match")
+    column = is_column(sigma, n_inputs, points.names) and len(sigma) == count
+    if count == 1 and points.row_labels is not None:  # one label: that of the row, or of an input?
+        column = column and labels == tuple(points.row_labels)
+    scale = by_name(sigma, None if column else points.names, "sigma")
+    scale, full = np.asarray(scale, dtype=float, order="C"), (*points.shape, n_inputs)
+    if scale.min(initial=0) < 0:
         raise ValueError(f"sigma is a standard deviation and cannot be negative, got {scale.min()}")
     if scale.ndim == 0:
-        return Noise(np.full((1, n_inputs), scale))
-    if scale.shape in ((n_inputs,), full) or (n_inputs == 1 and scale.shape == points.shape):
+        return np.full((1, n_inputs), scale)
+    if scale.shape in ((n_inputs,), (1, n_inputs)):
+        return scale.reshape(1, n_inputs)
+    if scale.shape == full or (scale.shape == points.shape and (n_inputs == 1 or not count)):
         points.require_same_rows(sigma, "sigma")
-        return Noise(scale.reshape(-1, n_inputs))
+        return scale.reshape(-1, n_inputs)
     for_each_point = f", or the shape of x, {full}" if points.shape else ""
     raise ValueError(
         f"sigma must be a number or have shape ({n_inputs},){for_each_point}; got {scale.shape}. "
@@ -82,24 +100,16 @@ def read_noise(sigma: Any, cov: ArrayLike | None, points: Points) -> Noise:
     )
 
 
-def read_shared_noise(sigma: Sigma, cov: ArrayLike | None, n_inputs: int, names: Names) -> Noise:
-    """Read noise that must be the same at every point."""
-    labels = labels_of(sigma) or labels_of(cov) or ()
-    if names is None and any(isinstance(label, str) for label in labels):
-        raise ValueError(
-            "the noise is given by name, but the inputs have no names to match; "
-            "pass a plain array, or build the network with input_names"
-        )
-    return read_noise(sigma, cov, Points(np.empty((1, n_inputs)), (), names))
-
-
-def _read_cov(cov: Any, n_inputs: int, names: Names) -> Array:
-    if labels_of(cov) is not None and np.ndim(cov) == 2 and names is not None:
-        by_name(cov.T, names, "cov's index")
-        cov = cov.loc[list(names)]
-    matrix = by_name(cov, names, "cov") if np.ndim(cov) == 2 else finite_array(cov, "cov")
+def _read_cov(cov: Any, points: Points) -> Array:
+    n_inputs, labels = points.rows.shape[1], labels_of(cov, points.names)
+    matrix = float_array(cov, "cov")
     if n_inputs == 1 and matrix.ndim == 0:  # what np.cov returns for one variable
         matrix = matrix.reshape(1, 1)
+    if labels and points.names and matrix.shape == (len(labels), len(labels)):
+        # Rows that have no labels of their own are in the order of the columns.
+        row_labels = labels_of(cov.T, points.names) if hasattr(cov, "iloc") else None
+        rows = positions_of(points.names, row_labels or labels, "cov's index")
+        matrix = matrix[np.ix_(rows, positions_of(points.names, labels, "cov"))]
     if matrix.shape != (n_inputs, n_inputs):
         raise ValueError(f"cov must have shape {(n_inputs, n_inputs)}, got {matrix.shape}")
     return matrix
@@ -108,13 +118,15 @@ def _read_cov(cov: Any, n_inputs: int, names: Names) -> Array:
 def _factorise(cov: Array) -> Noise:
     """Factorise the correlations, so that inputs in very different units keep their digits."""
     scale = np.sqrt(np.abs(np.diag(cov)))
-    divisor = np.where(scale > 0, scale, 1.0)
-    correlation = cov / divisor / divisor[:, None]
-    if np.abs(correlation - correlation.T).max() > ROUNDING:
-        raise ValueError("cov must be symmetric")
+    inverse = 1 / np.where(scale > 0, scale, scale.max() or TINY)
+    correlation = cov * inverse
+    correlation *= inverse[:, None]
+    if (skew := correlation - correlation.T).max() > ROUNDING:
+        j, k = divmod(int(skew.argmax()), len(cov))
+        raise ValueError(f"cov must be symmetric, got {cov[j, k]} at {j, k} and {cov[k, j]} across")
     floor = 4 * len(cov) * np.finfo(float).eps
-    factor, order, rank, _ = dpstrf(correlation, lower=1, tol=floor)
-    mixing = np.tril(factor)[np.argsort(order), :rank]
+    factor, order, rank, _ = dpstrf(correlation.T, tol=floor)
+    mixing = np.tril(factor.T)[np.argsort(order), :rank]
     if rank < len(cov) and np.abs(mixing @ mixing.T - correlation).max() > ROUNDING * len(cov):
         smallest = np.linalg.eigvalsh(cov)[0]
         raise ValueError(f"cov must be positive semi-definite, but has eigenvalue {smallest:.3g}")

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .activations import Activation
 from .arrays import Array, Index, blocks
 from .gaussian import TINY
 
-MAX_UNITS = 4096  # the tables here have an entry for each pair
 TOLERANCE = 1e-10
-LENGTHS = np.r_[3, 6, np.geomspace(9, 600, 32).round()]
+LENGTHS = np.r_[3, 6, np.geomspace(9, 600, 29).round()]  # 31 of them, for a binary search
 
 
 class Pairs(NamedTuple):
@@ -39,8 +39,20 @@ def split_pairs(
     """
     s = np.linalg.norm(loadings, axis=1)
     directions = loadings / np.maximum(s, TINY)[:, None]
-    r = np.triu(directions @ directions.T, 1).clip(-1, 1)
-    terms, j, k = _cheapest_length(activation, s, r, points, tolerance)
+    r = np.triu(directions @ directions.T, 1)
+    np.clip(r, -1, 1, out=r)
+
+    # Rough costs, in nanoseconds. They steer the speed, never the accuracy.
+    units, parts = len(s), len(activation.weights)
+    series_cost = LENGTHS * (points * units * (parts + 5 + units / 12) + units**2 + 20_000)
+    pair_cost = (points + 2) * 130 * parts**2
+    affordable = max(int(np.searchsorted(series_cost, pair_cost * units * (units - 1) / 2)), 1)
+    too_short = _lengths_too_short(activation, s, r, tolerance, affordable.bit_length())
+    served = sum(
+        np.bincount(too_short[rows].ravel(), minlength=32) for rows in blocks(units, units)
+    )
+    best = int(np.argmin((series_cost - pair_cost * np.cumsum(served)[:-1])[:affordable]))
+    j, k = np.nonzero(too_short > best)
 
     direct = r[j, k]
     gap = 1 - np.abs(direct)
@@ -51,38 +63,27 @@ def split_pairs(
         chord = directions[j[pair]] - np.sign(direct[pair, None]) * directions[k[pair]]
         gap[pair] = np.sum(chord * chord, axis=1) / 2
     r[j, k] = 0.0
-    terms = terms if r.any() else 0
+    terms = int(LENGTHS[best]) if r.any() else 0
     return Pairs(s[:, None], terms, r, j, k, direct[:, None], gap[:, None])
 
 
-def _cheapest_length(
-    activation: Activation, s: Array, r: Array, points: int, tolerance: float
-) -> tuple[int, Index, Index]:
-    """A series length, and the pairs that are still short of the tolerance at that length."""
-    units, parts = len(s), len(activation.weights)
-    # Rough costs, in nanoseconds. They steer the speed, never the accuracy.
-    term_cost = points * units * (3 * parts + 3 + units / 12) + units**2 + 30_000
-    pair_cost = (points + 2) * 130 * parts**2
-
-    j, k = np.nonzero(r)
-    size, rate = np.abs(r[j, k]), activation.rate(s)
-    log_size = np.log(size)
-    geometric_sum = 1 / np.maximum(1 - size * rate[j] * rate[k], TINY)
+def _lengths_too_short(
+    activation: Activation, s: Array, r: Array, tolerance: float, bits: int
+) -> NDArray[np.uint8]:
+    """For each pair, how many of the first 2ᵇⁱᵗˢ − 1 lengths miss its share of the tolerance."""
+    units, rate, orders = len(s), activation.rate(s), LENGTHS[: 2**bits - 1] + 1
     scale = np.maximum(np.minimum(s, 1.0) / 4, TINY)
-    envelopes = activation.envelope(LENGTHS + 1, s) / scale
-
-    best_cost, best, pairs = np.inf, (0, j, k), len(j)
-    for length, envelope in zip(LENGTHS, envelopes, strict=True):
-        if length * term_cost >= best_cost:
-            break
-        # The remainders must add up to at most the tolerance in each row of the table. Half of that
-        # is set aside for the many negligible pairs, and the few others share the rest.
-        remainder = np.exp((length + 1) * log_size) * envelope[j] * envelope[k] * geometric_sum
-        kept = np.flatnonzero(remainder > tolerance / (2 * units))
-        j, k, log_size, geometric_sum = j[kept], k[kept], log_size[kept], geometric_sum[kept]
-        crowd = np.bincount(j, minlength=units) + np.bincount(k, minlength=units)
-        short = remainder[kept] * np.maximum(crowd[j], crowd[k]) > tolerance / 2
-        direct = int(np.count_nonzero(short))
-        if (cost := direct * pair_cost + (length * term_cost if direct < pairs else 0)) < best_cost:
-            best_cost, best = cost, (int(length), j[short], k[short])
-    return best
+    envelope = np.log(np.maximum(activation.envelope(orders, s) / scale, TINY))
+    table = np.zeros(r.shape, np.uint8)
+    for rows in blocks(units, units):
+        j, k = np.nonzero(r[rows])
+        j += rows.start
+        size, count = np.abs(r[j, k]), np.zeros_like(j)
+        # The remainder is at most its first term over 1 − ratio, as in a geometric series.
+        allowed = np.log(np.maximum(1 - size * rate[j] * rate[k], TINY) * (tolerance / units))
+        log_size = np.log(size)
+        for bit in reversed(range(bits)):
+            n = count + (2**bit - 1)
+            count += 2**bit * (orders[n] * log_size + envelope[n, j] + envelope[n, k] > allowed)
+        table[j, k] = count
+    return table

@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import ndtr
 
 from .arrays import Array
+from .checks import Seed
 from .gaussian import pdf
-from .network import Layer, Network, Seed
+from .network import Layer, Network
 
 
 def sampled_jitter(

@@ -1,13 +1,19 @@
 """The response to noise, estimated by drawing it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, blocks
-from .network import Network, Seed, points_for
+from .arrays import BLOCK_SIZE, Array, blocks
+from .checks import Seed, generator, whole_number
+from .network import Network, forward, points_for, widest
 from .noise import Sigma, read_noise
+from .progress import progress_bar
+from .threads import block_mapper
+
+Batch = tuple[slice, slice, Array]  # some points, some of their samples, and the normal draws
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +39,7 @@ def sample_response(
     rng: Seed = None,
     *,
     cov: ArrayLike | None = None,
+    progress: bool = False,
 ) -> Sampled:
     """Average ``net(x + noise)`` over fresh Gaussian noise at each point.
 
@@ -45,6 +52,7 @@ def sample_response(
         samples: Draws for each point, at least 2.
         rng: A seed or a NumPy generator.
         cov: The noise's covariance, ``(N, N)``, in place of ``sigma``.
+        progress: Show a progress bar, which vanishes at the end.
 
     Example:
         >>> net = gs.Network.shallow([[3.0]], [2.0], [1.0])
@@ -53,23 +61,41 @@ def sample_response(
         array([ True])
     """
     points = points_for(net, x)
-    noise, generator = read_noise(sigma, cov, points), np.random.default_rng(rng)
-    if not samples >= 2 or samples % 1:
-        raise ValueError(f"samples must be a whole number, at least 2, got {samples}")
-    samples, width = int(samples), max(max(layer.weight.shape) for layer in net.layers)
+    noise, normal = read_noise(net, points, sigma, cov), generator(rng).standard_normal
+    samples, count = whole_number(samples, "samples", 2), len(points.rows)
+    (first, *rest), width = net.layers, widest(net.layers)
+    loadings = noise.loadings(first.weight)[0] if noise.shared else first.weight
+    if noise.shared and loadings.shape[1] > 2 * len(loadings):
+        # K units see only K directions of the noise, so the others need not be drawn.
+        loadings = np.transpose(np.linalg.qr(loadings.T, mode="r"))
 
-    mean, squares = np.zeros((2, len(points.rows), net.n_outputs))
-    for group in blocks(len(mean), width * samples):
-        rows, group_noise = points.rows[group], noise.at(group)
-        for batch in blocks(samples, width * len(rows), at_least=256):
-            size = batch.stop - batch.start
-            noisy = rows + group_noise.draw(generator, size, len(rows))
-            y = net.forward(noisy.reshape(-1, net.n_inputs)).reshape(size, len(rows), -1)
-            y = np.ascontiguousarray(y.transpose(1, 2, 0))
+    def batches() -> Iterator[Batch]:
+        """Drawn in order on one thread, so that a seed gives one answer on any number of them."""
+        for group in blocks(count, width * samples):
+            size = group.stop - group.start
+            for batch in blocks(samples, width * size, at_least=1024):
+                yield group, batch, normal((batch.stop - batch.start, size, loadings.shape[1]))
+
+    def summarise(item: Batch) -> tuple[slice, slice, Array, Array]:
+        group, batch, draws = item
+        if not noise.shared:
+            draws *= noise.scale[group]
+        shape = -1, draws.shape[1], len(draws)
+        z = (loadings @ draws.T.reshape(draws.shape[2], -1)).reshape(shape)
+        z += first.affine(points.columns(group))[..., None]
+        y = forward(rest, first.activate(z.reshape(len(z), -1))).reshape(shape)
+        return group, batch, y.mean(axis=-1).T, y.var(axis=-1).T
+
+    mean, squares = np.zeros((2, count, net.n_outputs))
+    with (
+        progress_bar(progress, count * samples, "sample") as advance,
+        block_mapper(threaded=count * samples * width > 4 * BLOCK_SIZE) as mapper,
+    ):
+        for group, batch, batch_mean, batch_variance in mapper(summarise, batches()):
             # Merging centred sums keeps the variance of faint noise, which raw squares lose.
-            batch_mean = y.mean(axis=-1)
-            shift = batch_mean - mean[group]
-            squares[group] += size * (y.var(axis=-1) + shift**2 * batch.start / batch.stop)
+            size, shift = batch.stop - batch.start, batch_mean - mean[group]
+            squares[group] += size * (batch_variance + shift**2 * batch.start / batch.stop)
             mean[group] += shift * (size / batch.stop)
+            advance(size * len(shift), "")
     variance = squares / (samples - 1)
     return Sampled(*map(points.restore, (mean, variance, np.sqrt(variance / samples))))

@@ -9,7 +9,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from .network import Layer, Network, merge_linear
+from .arrays import Array
+from .network import Layer, Network
 
 # Types are compared exactly, because a subclass may compute something else.
 SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler)
@@ -28,8 +29,9 @@ def convert(model: Any, logits: bool) -> Network:
         check_is_fitted(step)
     activations = [mlp.activation] * (len(mlp.coefs_) - 1) + [_output_activation(mlp, logits)]
     first, *rest = map(Layer, (w.T for w in mlp.coefs_), mlp.intercepts_, activations)
-    layers = [*merge_linear([*map(_scaler_layer, scalers), first]), *rest]
-    return Network(layers, getattr(steps[0], "feature_names_in_", None))
+    for gain, shift in map(_scaling, reversed(scalers)):
+        first = Layer(first.weight * gain, first.weight @ shift + first.bias, first.activation)
+    return Network([first, *rest], getattr(steps[0], "feature_names_in_", None))
 
 
 def _steps(model: Any) -> Iterator[Any]:
@@ -61,11 +63,12 @@ def _output_activation(mlp: Any, logits: bool) -> str:
     return "identity" if logits else "logistic"
 
 
-def _scaler_layer(scaler: Any) -> Layer:
+def _scaling(scaler: Any) -> tuple[Array, Array]:
+    """The scaler as gain · x + shift."""
     if getattr(scaler, "clip", False):
         raise ValueError(f"cannot convert {type(scaler).__name__}(clip=True), which is not affine")
     if type(scaler) is MinMaxScaler:
-        return Layer(np.diag(scaler.scale_), scaler.min_)
+        return scaler.scale_, scaler.min_
     ones = np.ones(scaler.n_features_in_)
     scale = ones if scaler.scale_ is None else ones * scaler.scale_
     centre = 0 * ones
@@ -73,4 +76,4 @@ def _scaler_layer(scaler: Any) -> Layer:
         centre = scaler.mean_
     elif getattr(scaler, "with_centering", False):
         centre = scaler.center_
-    return Layer(np.diag(1 / scale), -centre / scale)
+    return 1 / scale, -centre / scale

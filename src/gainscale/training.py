@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,16 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
 from .arrays import Array
-from .exact import jitter_loss, shallow_stages
+from .checks import whole_number
+from .covariance import within_width
+from .exact import expected_loss, shallow_stages
 from .inputs import read_targets
 from .network import Layer, Network, points_for
-from .noise import Sigma, read_shared_noise
+from .noise import Sigma, read_noise
 from .objective import Evaluation, evaluate
-from .threads import blas
+from .progress import progress_bar
+from .threads import WIDE, block_mapper
 
-MAX_FIT_UNITS = 1024
-MAX_FIT_SIZE = 10**7  # each term of the series is kept for every point and unit
 # Unchecked, units pair off as near-twins with huge opposite output weights, and stall. A ridge
 # on those weights prevents it, and is then lifted so that the last stage sees the loss itself.
 RIDGES = (1e-4, 1e-5, 1e-10)
@@ -61,15 +63,15 @@ def fit(
     ``Network.random`` on raw data, is taken to be meant for their standardised form.
 
     Args:
-        net: The start, which is left as it is: at most 1024 ``"gcdf"`` units and a linear output.
-        x: Points, ``(..., N)``. Points times hidden units may be at most ten million.
+        net: The start: at most 10,000 ``"gcdf"`` units and a linear output.
+        x: Points, ``(..., N)``.
         t: Targets, ``(...)`` for one output and ``(..., M)`` for more.
         sigma: The noise's standard deviation: a number, or ``(N,)``.
         max_iter: The most steps to take.
         cov: The noise's covariance, ``(N, N)``, in place of ``sigma``.
         tol: Converged means that a step gained less than this share of the targets' variance.
-        progress: ``True`` prints the loss every 25 steps. A function is called after each step
-            with its number and the loss.
+        progress: ``True`` shows a progress bar, which vanishes at the end. A function is called
+            after each step with its number and the loss.
 
     Example:
         >>> x = np.linspace(-1, 1, 21)
@@ -77,57 +79,75 @@ def fit(
         >>> fitted.converged, round(fitted.loss, 2)
         (True, 0.28)
     """
-    hidden, points = shallow_stages(net, "fit")[0], points_for(net, x)
-    if hidden.activation != "gcdf":
-        raise ValueError(
-            f"fit needs gcdf units, got {hidden.activation}; start from Network.random, or train "
-            "in your own framework with sampled noise and score the result with jitter_loss"
-        )
-    if net.layers[-1].activation != "identity":
-        raise ValueError("fit needs a linear output layer; build the start with Network.shallow")
-    if len(hidden.bias) > MAX_FIT_UNITS:
-        raise ValueError(f"fit takes at most {MAX_FIT_UNITS} hidden units, got {len(hidden.bias)}")
-    if max_iter < 1:
-        raise ValueError(f"max_iter must be at least 1, got {max_iter}")
-    rows, targets = points.rows, read_targets(t, points, net.n_outputs)
-    if len(rows) * len(hidden.bias) > MAX_FIT_SIZE:
-        raise ValueError(
-            f"fit takes at most {MAX_FIT_SIZE:,} points × hidden units, "
-            f"got {len(rows):,} × {len(hidden.bias)}; train on a subsample"
-        )
-    noise = read_shared_noise(sigma, cov, net.n_inputs, points.names)
+    stages, points = _trainable_stages(net), points_for(net, x)
+    targets, max_iter = (
+        read_targets(t, points, net.n_outputs),
+        whole_number(max_iter, "max_iter", 1),
+    )
+    noise = read_noise(net, points._replace(shape=()), sigma, cov)
+    if not isinstance(tol, Real) or not 0 <= float(tol) < np.inf:
+        raise ValueError(f"tol must be a finite number, at least 0, got {tol!r}")
 
     # The optimiser works in standard units, so that its steps do not depend on the caller's.
-    centre, scale = rows.mean(axis=0), np.hypot(rows.std(axis=0), noise.scale[0])
-    scale[scale <= 1e-12 * np.abs(centre)] = 1.0
-    t_scale = float(np.sqrt(targets.var(axis=0).mean())) or 1.0
-    problem = (rows - centre) / scale, targets / t_scale, noise.loadings(np.diag(1 / scale))[0]
-    start_loss = jitter_loss(net, x, t, sigma, cov=cov) / t_scale**2
-    start = _starting_table(hidden, centre, scale, untrained=start_loss > 1)
+    rows, centre, scale = _standardised(points.rows, noise.scale[0])
+    t_centre, t_scale = targets.mean(axis=0), float(np.sqrt(targets.var(axis=0).mean())) or 1.0
+    problem = rows, (targets - t_centre) / t_scale, noise._replace(scale=noise.scale / scale)
+    start_loss = expected_loss(stages, points, targets, noise) / t_scale**2
 
-    def at(table: Array, ridge: float) -> Evaluation:
-        return evaluate(table[:, :-1], table[:, -1], *problem, ridge)
+    with (
+        progress_bar(False if callable(progress) else progress, max_iter, "step") as advance,
+        # Small data gain too: NumPy and SciPy each bring a BLAS, and their threads get in the way.
+        block_mapper(threaded=len(stages[0].bias) < WIDE) as mapper,
+    ):
 
-    def report(step: int, loss: float) -> None:
-        if progress:
-            (_print_progress if progress is True else progress)(step, loss * t_scale**2)
+        def at(table: Array, ridge: float) -> Evaluation:
+            return evaluate(table, *problem, ridge, mapper)
 
-    # A start whose output layer is already optimal is a resumed fit, which a ridge would set back.
-    ridges = RIDGES[-1:] if start_loss < 1.01 * at(start, RIDGES[-1]).loss else RIDGES
-    # NumPy and SciPy each bring a BLAS, and alternating between their thread pools is slow.
-    with blas().limit(limits=1):
+        def report(step: int, loss: float) -> None:
+            advance(1, f"loss {loss * t_scale**2:.6g}")
+            if callable(progress):
+                progress(step, loss * t_scale**2)
+
+        start = _starting_table(stages[0], centre, scale, untrained=start_loss > 1)
+        # A start whose output layer is optimal already is a resumed fit: a ridge would set it back.
+        ridges = RIDGES[-1:] if start_loss < 1.01 * at(start, RIDGES[-1]).loss else RIDGES
         table, steps, converged = _descend(at, start, ridges, max_iter, tol, report)
-    best = at(table, RIDGES[-1])
+        best = at(table, RIDGES[-1])
+
     weight = table[:, :-1] / scale
-    output = Layer(best.v * t_scale, best.output_bias * t_scale)
-    trained = Network([Layer(weight, table[:, -1] - weight @ centre, "gcdf"), output], points.names)
-    loss = jitter_loss(trained, x, t, sigma, cov=cov)
-    return Fitted(trained, loss, converged, steps)
+    hidden = Layer(weight, table[:, -1] - weight @ centre, "gcdf")
+    layers = hidden, Layer(best.v * t_scale, best.output_bias * t_scale + t_centre)
+    loss = expected_loss(layers, points, targets, noise)
+    return Fitted(Network(layers, points.names), loss, converged, steps)
+
+
+def _trainable_stages(net: Network) -> tuple[Layer, ...]:
+    stages = shallow_stages(net, "fit")
+    if stages[0].activation != "gcdf":
+        raise ValueError(
+            f"fit needs gcdf units, got {stages[0].activation}; start from Network.random, or "
+            "train in your own framework with sampled noise and score the result with jitter_loss"
+        )
+    if len(stages) == 1:
+        raise ValueError("fit needs a linear output layer; build the start with Network.shallow")
+    return within_width(stages)
+
+
+def _standardised(rows: Array, noise_scale: Array) -> tuple[Array, Array, Array]:
+    """The noisy points' standard form with a last column of ones, and its centre and scale."""
+    padded = np.ones((len(rows), len(noise_scale) + 1))
+    values = padded[:, :-1]
+    values[:] = rows
+    values -= (centre := values.mean(axis=0))
+    scale = np.sqrt(np.einsum("pn,pn->n", values, values) / len(rows) + noise_scale**2)
+    scale[scale <= 1e-12 * np.abs(centre)] = 1.0
+    values /= scale
+    return padded, centre, scale
 
 
 def _starting_table(hidden: Layer, centre: Array, scale: Array, *, untrained: bool) -> Array:
     """The hidden weights in standard units, with the biases as a last column."""
-    converted = np.column_stack([hidden.weight * scale, hidden.affine(centre)])
+    converted = np.column_stack([hidden.weight * scale, hidden.affine(centre[:, None])])
     as_given = np.column_stack([hidden.weight, hidden.bias])
     size, given_size = (np.linalg.norm(table, axis=1).mean() for table in (converted, as_given))
     return as_given if untrained and size > max(SATURATED, 2 * given_size) else converted
@@ -149,7 +169,7 @@ def _descend(
         nonlocal latest_loss
         here = at(flat.reshape(start.shape), ridge)
         latest_loss = here.loss
-        return here.loss + here.penalty, np.column_stack([here.d_weight, here.d_bias]).ravel()
+        return here.loss + here.penalty, here.gradient.ravel()
 
     def after_step(xk: Array) -> None:
         nonlocal steps
@@ -159,13 +179,8 @@ def _descend(
     for ridge in ridges:
         if steps == max_iter:
             return flat.reshape(start.shape), steps, False
-        options: Any = {
-            "maxiter": max_iter - steps,
-            "maxfun": 25 * max_iter,
-            "maxcor": 30,
-            "gtol": 1e-10,
-        }
-        options["ftol"] = max(tol, ridge / 100)
+        limits = {"maxiter": max_iter - steps, "maxfun": 25 * max_iter, "maxcor": 30}
+        options: Any = limits | {"gtol": 1e-10, "ftol": max(tol, ridge / 100)}
         result = minimize(
             objective,
             flat,
@@ -177,8 +192,3 @@ def _descend(
         )
         flat = result.x
     return flat.reshape(start.shape), steps, bool(result.success)
-
-
-def _print_progress(step: int, loss: float) -> None:
-    if step == 1 or step % 25 == 0:
-        print(f"step {step:5d}  loss {loss:.6g}", flush=True)

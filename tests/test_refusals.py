@@ -1,0 +1,176 @@
+"""Bad input gets an error that names the argument, what was expected and what came."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from calls import every_function
+
+import gainscale as gs
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+NET = gs.Network.random(3, 4, rng=0)
+NAMED = gs.Network(NET.layers, ["age", "bmi", "bp"])
+SINGLE = gs.Network.random(1, 2, rng=0)
+X = np.random.default_rng(1).normal(size=(5, 3))
+T = X[:, 0]
+FRAME = pd.DataFrame(X, columns=NAMED.input_names)
+MASKED = np.ma.masked_greater(X, 0.8)
+
+
+@every_function
+@pytest.mark.parametrize(
+    ("x", "message"),
+    [
+        (X.T, r"x must have shape \(\.\.\., 3\), got \(3, 5\)"),
+        (0.5, r"x must have shape \(\.\.\., 3\), got \(\)"),
+        (MASKED.filled(np.nan), r"x must be finite.*got nan at index \[0, 1\]"),
+        (MASKED.filled(-np.inf).astype(np.float32), "x must be finite.*got -inf"),
+        (MASKED.filled(1e300), r"x must .* at most 1e\+120.*got 1e\+300"),
+        (None, "x must .* nothing missing"),
+        (MASKED, "x must have no masked"),
+        (list(MASKED), "x must have no masked"),
+        (X + 1j, "x must .* real numbers.*complex"),
+        (np.array([np.complex64(1j), 0, 0], object), "x must .* real numbers.*complex"),
+        (np.zeros(3, "datetime64[D]"), "x must .* real numbers.*datetime"),
+        ([[1, 2, 3], [1, 2]], "x must .* real numbers, but this list"),
+        ([10**400, 0, 0], "x must .* real numbers"),
+        (scipy.sparse.csr_array(X), "x must be a dense.*csr_array"),
+        (FRAME.assign(bp="high"), "x must .*high"),
+        (FRAME.drop(columns="bp"), r"x must .* lacks or repeats \['bp'\]"),
+        (FRAME[["age", "bmi", "bp", "bp"]], r"x must .* lacks or repeats \['bp'\]"),
+        (dict(FRAME), "x is a dict of Series"),
+        ({"age": X[:, :1], "bmi": X[:, 1], "bp": 0}, "x must have one shape"),
+        (FRAME.mask(FRAME > 0.8).convert_dtypes(), "x .* missing"),
+    ],
+)
+def test_bad_points(function, x, message):
+    with pytest.raises(ValueError, match=message):
+        function(NAMED, x, 0.1)
+
+
+BAD_NOISE = [
+    ({}, "either sigma or cov; got neither"),
+    ({"sigma": 0.1, "cov": np.eye(3)}, "either sigma or cov; got both"),
+    ({"sigma": [0.1, -0.2, 0]}, "sigma .* cannot be negative, got -0.2"),
+    ({"sigma": np.inf}, "sigma must be finite.*got inf"),
+    ({"sigma": np.nan}, "sigma must be finite.*got nan"),
+    ({"sigma": np.ma.masked}, "sigma must have no masked"),
+    ({"sigma": 1j}, "sigma must .* real"),
+    ({"sigma": "wide"}, "sigma must .*wide"),
+    ({"sigma": [0.1]}, r"sigma must .* \(3,\).*got \(1,\)"),
+    ({"sigma": np.ones(5)}, r"sigma must .*got \(5,\)"),
+    ({"sigma": np.ones((5, 1))}, r"sigma must .*got \(5, 1\)"),
+    ({"sigma": np.eye(3)}, "goes in cov="),
+    ({"sigma": FRAME.cov().abs()}, "goes in cov="),
+    ({"sigma": {"age": 1}}, r"sigma must .* \['bmi', 'bp'\]"),
+    ({"sigma": pd.Series(1, ["age", "BMI", "bp"])}, r"sigma must .* \['bmi'\]"),
+    ({"cov": 0.1}, r"cov must have shape \(3, 3\), got \(\)"),
+    ({"cov": X[0]}, r"cov must have shape \(3, 3\), got \(3,\)"),
+    ({"cov": np.nan * np.eye(3)}, "cov must be finite"),
+    ({"cov": np.tril(np.ones((3, 3)))}, r"cov must be symmetric, got 1.0 at \(1, 0\) and 0.0"),
+    ({"cov": 2 - np.eye(3)}, "cov must be positive semi-definite.* -1"),
+    ({"cov": np.diag([1, -1e-9, 1])}, "cov must be positive semi-definite"),
+    ({"cov": 1e-9 * (1 - np.eye(3))}, "cov must be positive semi-definite"),
+    ({"cov": FRAME.cov().rename(index={"bp": "pulse"})}, r"cov's index must .* \['bp'\]"),
+]
+
+
+@every_function
+@pytest.mark.parametrize(("noise", "message"), BAD_NOISE)
+def test_bad_noise(function, noise, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        function(NAMED, X, **noise)
+
+
+@pytest.mark.parametrize(("noise", "message"), BAD_NOISE)
+def test_bad_noise_for_scaling(noise, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        gs.scale_gains(NAMED, **noise)
+
+
+@every_function
+@pytest.mark.parametrize(
+    ("net", "x", "noise", "message"),
+    [
+        (NAMED, FRAME.iloc[:, ::-1], {"sigma": [1, 2, 3]}, "sigma has no labels"),
+        (NAMED, FRAME.iloc[:, ::-1], {"cov": np.cov(X.T)}, "cov has no labels"),
+        (NET, X, {"sigma": pd.DataFrame(X).std()[::-1]}, "out of order"),
+        (NET, X, {"sigma": FRAME.std().to_dict()}, "neither the network nor x has names"),
+        (SINGLE, FRAME[["age"]], {"sigma": FRAME[["bp"]].std()}, r"lacks or repeats \['age'\]"),
+        (SINGLE, FRAME[["age"]][:1], {"sigma": FRAME[["bp"]].std()}, r"lacks or repeats \['age'\]"),
+        (NET, FRAME.set_axis(list("aab"), axis=1), {"sigma": {"a": 1, "b": 2}}, "repeats"),
+    ],
+)
+def test_noise_that_could_meet_the_wrong_column(function, net, x, noise, message):
+    with pytest.raises(ValueError, match=message):
+        function(net, x, **noise)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: gs.Layer([1, 2], [0]), r"weight must .*got \(2,\)"),
+        (lambda: gs.Layer([[1, 2]], [0, 0]), r"bias must have shape \(1,\), got \(2,\)"),
+        (lambda: gs.Layer([[1]], [np.nan]), "bias must be finite"),
+        (lambda: gs.Layer([[1]], [0], "sigmoid"), "activation must .*logistic.*got 'sigmoid'"),
+        (lambda: gs.Layer([[1]], [0], np.tanh), "activation must .*got <ufunc"),
+        (lambda: gs.Layer([[1e160]], [0]), "weight must .* at most"),
+        (lambda: gs.Network([]), "layers must .* one or more"),
+        (lambda: gs.Network(NET.layers[0]), "layers must be a list.*got Layer"),
+        (lambda: gs.Network(NET.layers[::-1]), "widths differ"),
+        (lambda: gs.Network(NET.layers, "aab"), "input_names must be 3 distinct"),
+        (lambda: gs.Network(NET.layers, 3), "input_names must be 3 distinct"),
+        (lambda: gs.Network.shallow(X, X[0], X[0]), r"\(5, 3\), \(3,\) and \(3,\)"),
+        (lambda: gs.Network.shallow(X[:0], [], []), "w, theta and v must"),
+        (lambda: gs.Network.random(0, 3), "n_inputs must .* at least 1, got 0"),
+        (lambda: gs.Network.random(2, 2.5), "n_hidden must be a whole number.*got 2.5"),
+        (lambda: gs.Network.random(2, 3, rng=-1), "rng must .*got -1"),
+        (lambda: gs.expected_response(object(), X, 0.1), "net must be a Network.*from_sklearn"),
+        (lambda: gs.expected_response(NAMED, FRAME, FRAME.abs()[::-1]), "sigma .* another order"),
+        (lambda: gs.scale_gains(NET, FRAME.std()), "sigma .* no names to match"),
+        (lambda: gs.scale_gains(NET, np.abs(X)), r"sigma must .*got \(5, 3\)"),
+        (lambda: gs.sample_response(NET, X, 0.1, 1), "samples must .* at least 2, got 1"),
+        (lambda: gs.sample_response(NET, X, 0.1, 2.5), "samples must .*got 2.5"),
+        (lambda: gs.sample_response(NET, X, 0.1, np.inf), "samples must .*got inf"),
+        (lambda: gs.sample_response(NET, X, 0.1, "9"), "samples must .*got '9'"),
+        (lambda: gs.sample_response(NET, X, 0.1, rng=0.5), "rng must .*got 0.5"),
+        (lambda: gs.sample_response(NET, X, 0.1, progress=print), "progress must .*got <built"),
+        (lambda: gs.fit(NET, X, T, 0.1, 0), "max_iter must .* at least 1, got 0"),
+        (lambda: gs.fit(NET, X, T, 0.1, tol=np.nan), "tol must .*got nan"),
+        (lambda: gs.fit(NET, X, T, 0.1, progress="yes"), "progress must .*got 'yes'"),
+    ],
+)
+def test_other_bad_arguments(call, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        call()
+
+
+@pytest.mark.parametrize("function", [gs.jitter_loss, gs.fit])
+@pytest.mark.parametrize(
+    ("net", "x", "t", "message"),
+    [
+        (NET, X, 0.0, r"t must have shape \(5,\), got \(\)"),
+        (NET, X, T[None], r"t must have shape \(5,\), got \(1, 5\)"),
+        (gs.Network.random(3, 4, 2, rng=0), X, T, r"t must have shape \(5, 2\), got \(5,\)"),
+        (NET, X, MASKED[:, 1], "t must have no masked"),
+        (NET, X, np.nan * T, "t must be finite"),
+        (NET, FRAME, FRAME["bp"][::-1], "t has the rows of x in another order"),
+        (NET, X[:0], [], "x must hold at least one point"),
+    ],
+)
+def test_bad_targets(function, net, x, t, message):
+    with pytest.raises(ValueError, match=message):
+        function(net, x, t, 0.1)
+
+
+@every_function
+def test_a_spread_that_would_overflow(function):
+    with pytest.raises(ValueError, match="noise times a weight must be at most .*, got 1e.220"):
+        function(gs.Network.shallow([[1e110]], [0], [1]), [0.0], 1e110)
+
+
+def test_a_result_that_overflows():
+    with pytest.raises(ValueError, match="overflow"), np.errstate(all="ignore"):
+        gs.response_variance(gs.Network.shallow([[1e100]], [0], [1e100], "relu"), [0.0], 1.0)
