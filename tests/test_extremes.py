@@ -152,7 +152,26 @@ def test_scaling_twice_is_scaling_once_for_the_sum(name, p, size):
 @pytest.mark.parametrize("terms", [0, 1, 3, 20, 150, 600])
 def test_quadrature_and_the_mixture_agree(name, terms):
     g = ACTIVATIONS[name]
-    for s in np.geomspace(1e-3, 32, 25):
-        mu, s = np.linspace(-5, 5, 41)[None] * (1 + s), np.array([[s]])
+    for s in np.geomspace(1e-3, 40, 25):
+        mu, s = np.linspace(-5, 5, 41) * (1 + np.array([[s], [s / 3]])), np.array([[s], [s / 3]])
         first, second = (Smoothed(a, mu, s, terms) for a in (g, replace(g, logistic_gain=None)))
-        assert_allclose([first.mean, *first.hermite()], [second.mean, *second.hermite()], 0, 3e-13)
+        assert_allclose(first.mean, second.mean, 0, 3e-13)
+        if terms:
+            assert_allclose(first.variance, second.variance, 0, 2e-12)
+            # No correlation that a series of this length serves is larger, unless noise is mild.
+            for r in np.array([1, -1]) * (1 if s.max() < 8 else 1e-4 ** (1 / terms)):
+                assert_allclose(covariances(first, r), covariances(second, r), 0, 2e-12)
+
+
+def covariances(units, r):
+    """The series between every two of the means, for inputs with correlation r."""
+    c = np.array([term.ravel() for term in units.hermite()])
+    return c.T * r ** np.arange(1, len(c) + 1) @ c
+
+
+@every_activation
+def test_the_envelope_bounds_the_coefficients(name):
+    g, s = replace(ACTIVATIONS[name], logistic_gain=None), np.geomspace(0.5, 100, 9)
+    mu = np.linspace(-4, 4, 401) * np.hypot(1, s[:, None]) / 2
+    peaks = [np.abs(c).max(axis=1) for c in Smoothed(g, mu, s[:, None], 200).hermite()]
+    assert (peaks[1:] <= g.envelope(np.arange(2.0, 201), s)).all()

@@ -28,10 +28,7 @@ def standardise(mu: Array, spread: Array) -> Array:
 
 
 def hermite_functions(h: Array, rate: Array, scale: Array, shift: int = 0) -> Iterator[Array]:
-    """Yield scale · rateⁿ · φ⁽ⁿ⁾(h) / √(n + shift)! for n = 0, 1, ..., with a shift of 0 or 1.
-
-    None exceeds |scale| · rateⁿ / √(2π), which is what bounds every series here.
-    """
+    """Yield scale · rateⁿ · φ⁽ⁿ⁾(h) / √(n + shift)! for n = 0, 1, ..., with a shift of 0 or 1."""
     current = scale * pdf(h)
     yield current
     slope, damping = -rate * h, rate * rate
@@ -42,6 +39,11 @@ def hermite_functions(h: Array, rate: Array, scale: Array, shift: int = 0) -> It
         following -= np.multiply(previous, n / sqrt(n + shift) * damping, out=spare)
         following *= 1 / sqrt(n + 1 + shift)
         previous, current = current, following
+
+
+def hermite_peak(n: Array) -> Array:
+    """A bound on |φ⁽ⁿ⁾| / √n!, from its Fourier integral. It bounds every series here."""
+    return (pi**3 * (2 * n + 1)) ** -0.25
 
 
 def step_covariance(h: Array, k: Array, rho: Array, gap: Array) -> Array:

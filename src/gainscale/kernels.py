@@ -6,14 +6,14 @@ the blur to q = √(τ² + s²), which is the paper's result.
 
 from collections.abc import Iterator
 from itertools import count
-from math import pi, sqrt
+from math import sqrt
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import ndtr
 
 from .arrays import Array
-from .gaussian import TINY, hermite_functions, pdf, standardise, step_covariance
+from .gaussian import TINY, hermite_functions, hermite_peak, pdf, standardise, step_covariance
 
 
 class Blurred(NamedTuple):
@@ -73,7 +73,7 @@ class Step:
         return hermite_functions(standardise(mu, unit.q), rate, weight * rate, shift=1)
 
     def envelope(self, n: Array, unit: Blurred) -> Array:
-        return unit.rate**n / np.sqrt(2 * pi * n)
+        return unit.rate**n * (hermite_peak(n - 1) / np.sqrt(n))
 
     def covariance(
         self, mu_a: Array, mu_b: Array, a: Blurred, b: Blurred, r: Array, gap: Array
@@ -103,7 +103,9 @@ class Ramp:
             older, old = old, new
 
     def envelope(self, n: Array, unit: Blurred) -> Array:
-        return unit.q * unit.rate**n * (1 / np.sqrt(n * (n - 1)) + unit.blur_share) / sqrt(2 * pi)
+        peak = hermite_peak(n - 2) / np.sqrt(n * (n - 1)) + unit.blur_share * hermite_peak(n)
+        bound: Array = unit.q * unit.rate**n * peak
+        return bound
 
     def covariance(
         self, mu_a: Array, mu_b: Array, a: Blurred, b: Blurred, r: Array, gap: Array

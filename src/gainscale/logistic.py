@@ -32,41 +32,37 @@ def logistic_mixture(terms: int = 18) -> tuple[Array, Array]:
 
 def suits_quadrature(s: Array, terms: int) -> bool:
     """The nodes grow with s, and the mixture's work with the terms."""
-    return bool(s.max() <= min(6 + 2 * terms, 32))
+    return bool(s.max() <= min(10 + 2 * terms, 40))
 
 
 def logistic_moments(mu: Array, s: Array, terms: int, height: float) -> Array:
     """The mean of height · logistic(μ + s e) and then its Hermite coefficients, stacked.
 
-    The exponential factors, so a node costs a product and a quotient. The coefficients come from
-    the slope, which keeps their digits under faint noise.
+    The integrand is the rise from e = 0, which keeps its digits under faint noise:
+    logistic(−μ) · expm1(s e) / (exp(s e) + exp(−μ)). A node costs a sum and a quotient.
     """
-    # The trapezoid rule converges at a rate set by the distance to the logistic's pole.
+    # The trapezoid rule converges at a rate set by the distance to the logistic's pole. Late
+    # coefficients need only half the digits, because they multiply others that are as small.
     distance = pi / max(float(s.max()), pi / 8)
-    nodes, rule = _trapezoid_rule(ceil(33 / distance + distance / 2 + 1.5 * sqrt(terms)), terms)
-    rule = height * rule
-    odds = np.exp(-mu.clip(-340, 340))
-    result = np.empty((terms + 1, *mu.shape))
-    flat = result.reshape(terms + 1, -1)
+    frequency = max(33 / distance + distance / 2, 17 / distance + 1.2 * sqrt(terms) + 3)
+    nodes, rule = _trapezoid_rule(ceil(frequency), terms)
+    odds, result = np.exp(-mu.clip(-350, 350)), np.empty((terms + 1, *mu.shape))
     for rows in blocks(len(mu), mu.shape[1] * len(nodes) // 4):
-        part = slice(rows.start * mu.shape[1], rows.stop * mu.shape[1])
-        ratio = (odds[rows] * np.exp(nodes[:, None, None] * -s[rows])).reshape(len(nodes), -1)
-        value = np.add(ratio, 1, out=None if terms else ratio)
-        np.reciprocal(value, out=value)
-        np.matmul(rule[0], value, out=flat[0, part])
-        if terms:
-            ratio *= value
-            ratio *= value
-            np.matmul(rule[1:], ratio, out=flat[1:, part])
-    result[1:] *= s
+        offsets = nodes * s[rows]
+        rise = np.exp(offsets) + odds[rows]
+        np.divide(np.expm1(offsets), rise, out=rise)
+        np.matmul(rule, rise.reshape(len(nodes), -1), out=result[:, rows].reshape(terms + 1, -1))
+    level = height / (1 + odds)
+    result *= odds * level
+    result[0] += level
     return result
 
 
 @lru_cache(maxsize=16)
 def _trapezoid_rule(frequency: int, terms: int) -> tuple[Array, Array]:
-    """Nodes e, and weights for E g(e) followed by those for E g′(e) Heₙ₋₁(e) / √n!."""
+    """Nodes e, and a row of weights for each E g(e) Heₙ(e) / √n!."""
     step = 2 * pi / frequency
-    last = ceil(min(7.8 + terms / 4, 10.5) / step)
+    last = ceil(8 / step - 0.5)
     nodes, one = np.linspace(-last * step, last * step, 2 * last + 1), np.ones(1)
-    rows = list(islice(hermite_functions(-nodes, one, step * one, shift=1), max(terms, 1)))
-    return nodes, np.array(rows[:1] + rows[:terms])
+    rule = np.array(list(islice(hermite_functions(-nodes, one, step * one), terms + 1)))
+    return nodes[:, None, None], rule
