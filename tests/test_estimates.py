@@ -1,7 +1,5 @@
 """Sampling and moment matching."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 import reference
@@ -36,16 +34,6 @@ def test_points_get_independent_noise_and_a_seed_repeats():
     first, second = (gs.sample_response(NET, np.zeros((9, 2)), 0.5, 10, 3).mean for _ in range(2))
     assert_array_equal(first, second)
     assert len(np.unique(first[:, 0])) == 9
-
-
-def test_memory_does_not_grow_with_samples():
-    peaks = []
-    for samples in 20_000, 400_000:
-        tracemalloc.start()
-        gs.sample_response(NET, X[:2], 0.5, samples, rng=0)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[1] < 1.2 * peaks[0]
 
 
 @pytest.mark.parametrize("name", reference.FUNCTIONS)

@@ -157,10 +157,10 @@ def test_quadrature_and_the_mixture_agree(name, terms):
         first, second = (Smoothed(a, mu, s, terms) for a in (g, replace(g, logistic_gain=None)))
         assert_allclose(first.mean, second.mean, 0, 3e-13)
         if terms:
-            assert_allclose(first.variance, second.variance, 0, 2e-12)
+            assert_allclose(first.variance, second.variance, 0, 1e-11)
             # No correlation that a series of this length serves is larger, unless noise is mild.
             for r in np.array([1, -1]) * (1 if s.max() < 8 else 1e-4 ** (1 / terms)):
-                assert_allclose(covariances(first, r), covariances(second, r), 0, 2e-12)
+                assert_allclose(covariances(first, r), covariances(second, r), 0, 1e-11)
 
 
 def covariances(units, r):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -18,7 +17,7 @@ FAINT_RATE = 0.03  # below it closed forms cancel, while four Hermite terms give
 
 @dataclass(frozen=True, eq=False)
 class Activation:
-    """g(z) = offset + Σ weights · kernel(z, blurs).
+    """g(z) = offset + Σ weights · kernel(z, blurs), or a lone kernel with no weight or offset.
 
     `value` is g itself. `own_variance` is an optional shortcut for a single unit's variance.
     A sum that equals a multiple of logistic(`logistic_gain` · z) has another, while noise is mild.
@@ -50,7 +49,7 @@ class Activation:
         """Covariances of pairs of units: `mu` is (pairs, points), and the rest are (pairs, 1)."""
         if len(self.weights) == 1:
             a, b = Blurred.of(self.blurs, s_a), Blurred.of(self.blurs, s_b)
-            return self.weights**2 * self.kernel.covariance(mu_a, mu_b, a, b, r, gap)
+            return self.kernel.covariance(mu_a, mu_b, a, b, r, gap)
         weights = np.outer(self.weights, self.weights).ravel()
         blur_a, blur_b = np.reshape(np.meshgrid(self.blurs, self.blurs), (2, -1, 1))
         result = np.empty_like(mu_a)
@@ -65,37 +64,34 @@ class Activation:
         return result
 
 
-@dataclass(frozen=True, eq=False)
 class Smoothed:
     """The moments of g(z) for z ~ N(μ, s²). `mu` is (K, points); `s` is that, or (K, 1).
 
     `terms` is the length of the Hermite series. The variance needs at least one.
     """
 
-    g: Activation
-    mu: Array
-    s: Array
-    terms: int = 0
+    def __init__(self, g: Activation, mu: Array, s: Array, terms: int = 0) -> None:
+        self.g, self.mu, self.s, self.terms = g, mu, s, terms
+        self._quadrature: Array | None = None
+        self._mean: Array | None = None
+        if (gain := g.logistic_gain) and suits_quadrature(gain * s, terms):
+            self._quadrature = logistic_moments(gain * mu, gain * s, terms, g.weights.sum())
+            self._mean = self._quadrature[0] + g.offset
 
-    @cached_property
-    def _by_quadrature(self) -> Array | None:
-        gain = self.g.logistic_gain
-        if gain is None or not suits_quadrature(gain * self.s, self.terms):
-            return None
-        return logistic_moments(gain * self.mu, gain * self.s, self.terms, self.g.weights.sum())
-
-    @cached_property
+    @property
     def mean(self) -> Array:
-        if self._by_quadrature is not None:
-            mean: Array = self._by_quadrature[0] + self.g.offset
-            return mean
-        parts = self.g.kernel.mean(self.mu, self.g.parts(self.s))
-        return _total(parts * self.g.weights[:, None, None]) + self.g.offset
+        if self._mean is None:  # cached_property would make threads take turns, before Python 3.12
+            g = self.g
+            parts = g.kernel.mean(self.mu, g.parts(self.s))
+            self._mean = (
+                parts[0] if len(parts) == 1 else np.tensordot(g.weights, parts, 1) + g.offset
+            )
+        return self._mean
 
     def hermite(self) -> Iterator[Array]:
         """Yield c₁, c₂, ... Units whose inputs have correlation r have covariance Σ rⁿ cₙ c′ₙ."""
-        if self._by_quadrature is not None:
-            return iter(self._by_quadrature[1:])
+        if self._quadrature is not None:
+            return iter(self._quadrature[1:])
         parts = self.g.kernel.hermite(self.mu, self.g.parts(self.s), self.g.weights[:, None, None])
         return islice(map(_total, parts), self.terms)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 Index = NDArray[np.intp]
 
-BLOCK_SIZE = 2**15  # floats in a working array, so that a few of them fit in cache
+BLOCK_SIZE = 2**16  # floats in a working array, so that a few of them fit in cache
 ROOM = 2**19  # floats in a working array that has outgrown the cache for its matrix products' sake
 
 

@@ -76,9 +76,9 @@ def output_mean(stages: tuple[Layer, ...], points: Points, noise: Noise) -> Arra
         weight, bias = _scaled(first, noise)
 
         def scaled_pass(block: slice) -> Array:
-            z = weight @ points.columns(block)
-            z += bias[:, None]
-            return forward(output, ndtr(z, out=z))
+            z = points.columns(block).T @ weight.T  # by rows, ndtr's branches are more predictable
+            z += bias
+            return forward(output, ndtr(z, out=z).T)
 
         return over_points(stages, points, scaled_pass)
     g, shared = ACTIVATIONS[first.activation], noise.spread(first.weight) if noise.shared else None

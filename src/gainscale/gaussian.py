@@ -17,8 +17,11 @@ QUADRATURE_LIMIT = 0.95  # past this correlation Owen's T is cheaper than the ar
 
 def pdf(h: Array) -> Array:
     """The standard normal density."""
-    density: Array = np.exp(np.maximum(-0.5 * h * h, -700.0))  # exp is slow when it underflows
-    return density / sqrt(2 * pi)
+    exponent = h * h
+    exponent *= -0.5
+    exponent -= log(2 * pi) / 2
+    np.maximum(exponent, -700.0, out=exponent)  # exp is slow when it underflows
+    return np.exp(exponent, out=exponent)
 
 
 def standardise(mu: Array, spread: Array) -> Array:
@@ -73,27 +76,28 @@ def cdf_variance(mu: Array, s: Array) -> Array:
     """Var Φ(z) for z ~ N(μ, s²), several times faster than `step_covariance` of a unit with itself.
 
     It is ∫ exp(−x (1 + t²)) / (1 + t²) dt / π from (1 + 2s²)^(-1/2) to 1, with x = h²/2.
-    Expanding about the middle of t² leaves one exponential times a polynomial in x, whose
-    n-th term is below (ρ / (2 + ρ))ⁿ ≤ 3⁻ⁿ for every x.
+    Where points share s, expanding about the middle of t² leaves one exponential times a
+    polynomial in x, whose n-th term is below (ρ / (2 + ρ))ⁿ ≤ 3⁻ⁿ for every x.
     """
     nodes, weights = _legendre_rule(20)
     variance = s * s
     root = np.sqrt(1 + 2 * variance)
     length = 2 * variance / (root * (1 + root))
-    middle = 1 - variance / root**2
-    t_squared = (1 - length[..., None] * nodes) ** 2
-    offset, term = middle[..., None] - t_squared, weights / (1 + t_squared)
-    ratio = max(np.max(variance / (2 + 3 * variance), initial=0.0), 1e-6)
-    orders = np.arange(1.0, ceil(-25 / log(ratio))).reshape(-1, *[1] * offset.ndim)
-    powers = np.cumprod(offset / orders, axis=0)
-    coefficients = [term.sum(axis=-1), *np.einsum("n...q,...q->n...", powers, term)]
-
+    rates = 1 + (1 - length[..., None] * nodes) ** 2
     x = np.minimum(mu * mu * (0.5 / (1 + variance)), FAR**2 / 2)
+    if s.shape == mu.shape:
+        return length / pi * ((np.exp(-x[..., None] * rates) / rates) @ weights)
+
+    middle = 2 - variance / root**2
+    ratio = max(np.max(variance / (2 + 3 * variance)), 1e-6)
+    orders = np.arange(1.0, ceil(-25 / log(ratio)))[:, None, None]
+    powers = np.cumprod((middle - rates[:, 0]) / orders, axis=0)
+    term = weights / rates[:, 0]
     total = np.zeros_like(x)
-    for coefficient in reversed(coefficients):
+    for coefficient in [*np.vecdot(powers, term)[::-1], term.sum(axis=1)]:
         total *= x
-        total += coefficient
-    x *= -1 - middle
+        total += coefficient[:, None]
+    x *= -middle
     total *= np.exp(x, out=x)
     total *= length / pi
     return total

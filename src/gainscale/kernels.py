@@ -90,7 +90,10 @@ class Ramp:
 
     def mean(self, mu: Array, unit: Blurred) -> Array:
         h = standardise(mu, unit.q)
-        return mu * ndtr(h) + unit.s * unit.rate * pdf(h)
+        total = pdf(h)
+        total *= unit.s * unit.rate
+        total += np.multiply(mu, ndtr(h, out=h), out=h)
+        return total
 
     def hermite(self, mu: Array, unit: Blurred, weight: Array) -> Iterator[Array]:
         h, rate, beta = standardise(mu, unit.q), unit.rate, unit.blur_share

@@ -47,7 +47,7 @@ def logistic_moments(mu: Array, s: Array, terms: int, height: float) -> Array:
     frequency = max(33 / distance + distance / 2, 17 / distance + 1.2 * sqrt(terms) + 3)
     nodes, rule = _trapezoid_rule(ceil(frequency), terms)
     odds, result = np.exp(-mu.clip(-350, 350)), np.empty((terms + 1, *mu.shape))
-    for rows in blocks(len(mu), mu.shape[1] * len(nodes) // 4):
+    for rows in blocks(len(mu), mu.shape[1] * len(nodes) // 2):
         offsets = nodes * s[rows]
         rise = np.exp(offsets) + odds[rows]
         np.divide(np.expm1(offsets), rise, out=rise)
@@ -62,7 +62,7 @@ def logistic_moments(mu: Array, s: Array, terms: int, height: float) -> Array:
 def _trapezoid_rule(frequency: int, terms: int) -> tuple[Array, Array]:
     """Nodes e, and a row of weights for each E g(e) Heₙ(e) / √n!."""
     step = 2 * pi / frequency
-    last = ceil(8 / step - 0.5)
+    last = ceil(min(8 + terms / 20, 9) / step - 0.5)
     nodes, one = np.linspace(-last * step, last * step, 2 * last + 1), np.ones(1)
     rule = np.array(list(islice(hermite_functions(-nodes, one, step * one), terms + 1)))
     return nodes[:, None, None], rule

@@ -71,25 +71,25 @@ def sample_response(
 
     def batches() -> Iterator[Batch]:
         """Drawn in order on one thread, so that a seed gives one answer on any number of them."""
-        for group in blocks(count, width * samples):
+        for group in blocks(count, width * samples // 2):
             size = group.stop - group.start
-            for batch in blocks(samples, width * size, at_least=1024):
-                yield group, batch, normal((batch.stop - batch.start, size, loadings.shape[1]))
+            for batch in blocks(samples, width * size // 2, at_least=samples if size > 1 else 1024):
+                yield group, batch, normal((size, batch.stop - batch.start, loadings.shape[1]))
 
     def summarise(item: Batch) -> tuple[slice, slice, Array, Array]:
         group, batch, draws = item
         if not noise.shared:
-            draws *= noise.scale[group]
-        shape = -1, draws.shape[1], len(draws)
-        z = (loadings @ draws.T.reshape(draws.shape[2], -1)).reshape(shape)
+            draws *= noise.scale[group, None]
+        size, length, sources = draws.shape
+        z = (loadings @ draws.reshape(size * length, sources).T).reshape(-1, size, length)
         z += first.affine(points.columns(group))[..., None]
-        y = forward(rest, first.activate(z.reshape(len(z), -1))).reshape(shape)
+        y = forward(rest, first.activate(z.reshape(len(z), -1))).reshape(-1, size, length)
         return group, batch, y.mean(axis=-1).T, y.var(axis=-1).T
 
     mean, squares = np.zeros((2, count, net.n_outputs))
     with (
         progress_bar(progress, count * samples, "sample") as advance,
-        block_mapper(threaded=count * samples * width > 4 * BLOCK_SIZE) as mapper,
+        block_mapper(threaded=count * samples * width > 8 * BLOCK_SIZE) as mapper,
     ):
         for group, batch, batch_mean, batch_variance in mapper(summarise, batches()):
             # Merging centred sums keeps the variance of faint noise, which raw squares lose.

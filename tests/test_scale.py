@@ -1,0 +1,120 @@
+"""Large problems: bounded memory, the width limit, and threads."""
+
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import reference
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import ndtr
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import gainscale as gs
+
+MEGABYTE = 1e6
+X = np.random.default_rng(0).normal(size=(200_000, 16))
+
+
+def network(units, name="gcdf", inputs=16, depth=1):
+    hidden, output = gs.Network.random(inputs, units, rng=0).layers
+    middle = gs.Network.random(units, units, rng=1).layers[0] if depth > 1 else None
+    layers = [gs.Layer(a.weight, a.bias, name) for a in [hidden] + [middle] * (depth - 1)]
+    return gs.Network([*layers, output])
+
+
+def traced(function, *arguments, **options):
+    """The result and the peak of memory, on as many threads as the package ever starts."""
+    tracemalloc.start()
+    try:
+        with threadpool_limits(8):
+            return function(*arguments, **options), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("name", reference.FUNCTIONS)
+@pytest.mark.parametrize("function", [gs.expected_response, gs.response_variance])
+def test_200_000_points_by_128_units(function, name):
+    net = network(128, name)
+    found, peak = traced(function, net, X, 0.2)
+    assert peak < 200 * MEGABYTE
+    assert_allclose(found[::-9999], function(net, X[::-9999], 0.2), rtol=0, atol=1e-10)
+
+
+def test_a_million_samples():
+    net = network(128, "relu")
+    sampled, peak = traced(gs.sample_response, net, X[0], 0.2, 1_000_000, rng=0)
+    assert peak < 200 * MEGABYTE
+    assert abs(sampled.mean - gs.expected_response(net, X[0], 0.2)) < 4 * sampled.standard_error
+
+
+@pytest.mark.parametrize("name", ["gcdf", "tanh", "gelu"])
+def test_moment_matching_works_in_blocks(name):
+    """All the covariances at once would take 660 MB."""
+    net = network(64, name, depth=2)
+    moments, peak = traced(gs.match_moments, net, X[:20_000], 0.2)
+    assert peak < 200 * MEGABYTE
+    assert_allclose(moments.variance[-3:], gs.match_moments(net, X[19_997:20_000], 0.2).variance)
+
+
+def test_fit_works_in_blocks():
+    """One value for each point and unit would take 205 MB."""
+    fitted, peak = traced(gs.fit, network(128), X, np.sin(X[:, 0]), 0.1, max_iter=1)
+    assert peak < 200 * MEGABYTE
+    assert fitted.loss < np.sin(X[:, 0]).var() / 2
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda net: gs.response_variance(net, X, 0.1),
+        lambda net: gs.match_moments(net, X, 0.1),
+        lambda net: gs.jitter_loss(net, X, X[:, 0], 0.1),
+        lambda net: gs.fit(net, X, X[:, 0], 0.1),
+    ],
+)
+def test_a_layer_past_the_limit_is_refused_before_any_work(call):
+    def refused(net):
+        with pytest.raises(ValueError, match="at most 10,000 units.*got 10,001; sample_response"):
+            call(net)
+
+    assert traced(refused, network(10_001))[1] < 5 * MEGABYTE
+
+
+def test_the_mean_and_sampling_take_any_width():
+    net = network(30_000)
+    sampled = gs.sample_response(net, X[:2], 0.3, 300, rng=0)
+    assert (
+        abs(sampled.mean - gs.expected_response(net, X[:2], 0.3)) < 4 * sampled.standard_error
+    ).all()
+
+
+def test_the_variance_of_a_layer_at_the_limit():
+    net = network(10_000, inputs=1)
+    e, weights = np.polynomial.hermite_e.hermegauss(40)
+    hidden, output = net.layers
+    y = ndtr((0.5 + 0.05 * e[:, None]) @ hidden.weight.T + hidden.bias) @ output.weight[0]
+    expected = np.cov(y, aweights=weights, ddof=0)
+    found, peak = traced(gs.response_variance, net, 0.5, 0.05)
+    assert_allclose(found, expected, rtol=0, atol=1e-10)
+    assert peak < 2000 * MEGABYTE
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize(("points", "samples"), [(2000, 7), (3, 30_000)])
+def test_a_seed_gives_the_plain_draws_on_any_number_of_threads(threads, points, samples):
+    net, x = network(64), X[:points]
+    y = net(x[:, None] + 0.3 * np.random.default_rng(5).normal(size=(points, samples, 16)))
+    with threadpool_limits(threads):
+        sampled = gs.sample_response(net, x, 0.3, samples, rng=5)
+    assert_allclose([sampled.mean, sampled.variance], [y.mean(1), y.var(1, ddof=1)], atol=1e-13)
+
+
+def test_concurrent_calls_agree_and_give_blas_its_threads_back():
+    net, x = network(64), X[:8000]
+    with threadpool_limits(3), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        results = list(pool.map(lambda _: gs.response_variance(net, x, 0.2), range(12)))
+        assert_array_equal(threadpool_info(), before)
+    assert_allclose(results, [results[0]] * 12, rtol=0, atol=1e-14)
