@@ -34,6 +34,8 @@ clean:
 	rm -rf _build
 
 $(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; v = sys.version_info[:2]; (3, 11) <= v <= (3, 15) or sys.exit( \
+		"The book needs Python 3.11 to 3.15, but this is %d.%d. Try: make PYTHON=python3.13" % v)'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --requirement requirements.txt
 	touch $@

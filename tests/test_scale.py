@@ -42,6 +42,12 @@ def test_200_000_points_by_128_units(function, name):
     assert_allclose(found[::-9999], function(net, X[::-9999], 0.2), rtol=0, atol=1e-10)
 
 
+def test_the_longest_series_stays_within_the_same_memory():
+    hidden, output = network(128, inputs=2).layers
+    sharp = gs.Network([gs.Layer(8 * hidden.weight, hidden.bias, "tanh"), output])
+    assert traced(gs.response_variance, sharp, X[:600, :2], 0.2)[1] < 200 * MEGABYTE
+
+
 def test_a_million_samples():
     net = network(128, "relu")
     sampled, peak = traced(gs.sample_response, net, X[0], 0.2, 1_000_000, rng=0)

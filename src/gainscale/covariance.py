@@ -53,7 +53,7 @@ def output_covariance(
     # Quadrature holds every term of the series at once, where a recurrence holds three.
     held = len(g.weights) + pairs.terms if g.logistic_gain else 1
     width = max(units * max(held // 12, 2 * len(v)), first.weight.shape[1] // 4)
-    pieces = blocks(count, width, min(max(units, 32), 256), room=max(ROOM // 2, units**2 // 4))
+    pieces = blocks(count, width, min(max(units, 32), 256), room=max(ROOM // 4, units**2 // 2))
     return fill(shape, project, pieces, threads_from=2 if units < WIDE else np.inf)
 
 
