@@ -28,7 +28,7 @@ MUTATIONS = {
         "noise.spread(hidden.weight)",
         "np.hypot(noise.spread(hidden.weight), noise.scale[0, 0] * hidden.bias[:, None])",
     ),
-    "correlations ignored": ("04", "noise.py", "Noise(scale[None], mixing)", "Noise(scale[None])"),
+    "correlations ignored": ("04", "noise.py", "if self.mixing is None:", "if True:"),
     "widths added": ("05", "kernels.py", "np.sqrt(blur * blur + s * s)", "blur + s"),
     "standard error's rate": ("05", "sampling.py", "variance / samples)", "variance) / samples"),
     "heat equation's half": ("06", CHAPTER, "r**2 / 2 * sp.Derivative", "r**2 * sp.Derivative"),

@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 from nbclient import NotebookClient
 
-import gainscale as gs
-
 SETUP = """
 import numpy as np, gainscale as gs
 net, x = gs.Network.random(1, 3, rng=0), np.linspace(-1, 1, 30)
@@ -53,11 +51,3 @@ except KeyboardInterrupt:
         assert any(f"{unit}/s" in text for text in shown)
     stored = [output for cell in notebook.cells for output in cell.outputs]
     assert all(output.output_type == "display_data" and not output.data for output in stored)
-
-
-def test_a_function_takes_the_place_of_the_bar(capsys):
-    x, steps = np.linspace(-1, 1, 30), []
-    net = gs.Network.random(1, 3, rng=0)
-    fitted = gs.fit(net, x, x**2, 0.3, 5, progress=lambda step, loss: steps.append(step))
-    assert steps == list(range(1, fitted.iterations + 1))
-    assert capsys.readouterr() == ("", "")

@@ -9,7 +9,7 @@ from scipy.special import expit, ndtr
 
 from .arrays import Array, blocks
 from .gaussian import TINY, cdf_variance
-from .kernels import Blurred, Kernel, Ramp, Step
+from .kernels import Blurred, Ramp, Step
 from .logistic import logistic_mixture, logistic_moments, suits_quadrature
 
 FAINT_RATE = 0.03  # below it closed forms cancel, while four Hermite terms give twelve digits
@@ -24,7 +24,7 @@ class Activation:
     """
 
     value: Callable[[Array], Array]
-    kernel: Kernel
+    kernel: Step | Ramp
     blurs: Array
     weights: Array = field(default_factory=lambda: np.ones(1))
     offset: float = 0.0

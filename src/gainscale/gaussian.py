@@ -86,7 +86,8 @@ def cdf_variance(mu: Array, s: Array) -> Array:
     rates = 1 + (1 - length[..., None] * nodes) ** 2
     x = np.minimum(mu * mu * (0.5 / (1 + variance)), FAR**2 / 2)
     if s.shape == mu.shape:
-        return length / pi * ((np.exp(-x[..., None] * rates) / rates) @ weights)
+        integral: Array = (np.exp(-x[..., None] * rates) / rates) @ weights * length / pi
+        return integral
 
     middle = 2 - variance / root**2
     ratio = max(np.max(variance / (2 + 3 * variance)), 1e-6)

@@ -7,7 +7,7 @@ the blur to q = √(τ² + s²), which is the paper's result.
 from collections.abc import Iterator
 from itertools import count
 from math import sqrt
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -45,22 +45,6 @@ def damped_correlation(a: Blurred, b: Blurred, r: Array, gap: Array) -> tuple[Ar
     return product * r, shortfall + product * gap
 
 
-class Kernel(Protocol):
-    def mean(self, mu: Array, unit: Blurred) -> Array:
-        """The expected output."""
-
-    def hermite(self, mu: Array, unit: Blurred, weight: Array) -> Iterator[Array]:
-        """`weight` times the Hermite coefficients c₁, c₂, ..."""
-
-    def envelope(self, n: Array, unit: Blurred) -> Array:
-        """A bound on |cₙ| over all μ, for n ≥ 2, which falls by at least `unit.rate` a term."""
-
-    def covariance(
-        self, mu_a: Array, mu_b: Array, a: Blurred, b: Blurred, r: Array, gap: Array
-    ) -> Array:
-        """The covariance of two outputs whose inputs have correlation r, with gap 1 − |r|."""
-
-
 class Step:
     """Φ(z/τ): a step at τ = 0 and the Gaussian CDF at τ = 1."""
 
@@ -69,21 +53,23 @@ class Step:
         return ndtr(h, out=h)
 
     def hermite(self, mu: Array, unit: Blurred, weight: Array) -> Iterator[Array]:
-        rate = unit.rate
-        return hermite_functions(standardise(mu, unit.q), rate, weight * rate, shift=1)
+        """`weight` times the Hermite coefficients c₁, c₂, ..."""
+        return hermite_functions(standardise(mu, unit.q), unit.rate, weight * unit.rate, shift=1)
 
     def envelope(self, n: Array, unit: Blurred) -> Array:
+        """A bound on |cₙ| over all μ, for n ≥ 2, which falls by at least `unit.rate` a term."""
         return unit.rate**n * (hermite_peak(n - 1) / np.sqrt(n))
 
     def covariance(
         self, mu_a: Array, mu_b: Array, a: Blurred, b: Blurred, r: Array, gap: Array
     ) -> Array:
+        """The covariance of two outputs whose inputs have correlation r, with gap 1 − |r|."""
         h, k = standardise(mu_a, a.q), standardise(mu_b, b.q)
         return step_covariance(h, k, *damped_correlation(a, b, r, gap))
 
 
 class Ramp:
-    """z Φ(z/τ): ReLU at τ = 0 and GELU at τ = 1.
+    """z Φ(z/τ): ReLU at τ = 0 and GELU at τ = 1. It has the methods of `Step`.
 
     Its mean is q (R − β R″)(μ/q), where R(h) = h Φ(h) + φ(h) and β = τ²/q².
     """

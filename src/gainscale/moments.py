@@ -86,13 +86,10 @@ def _propagate(stages: tuple[Layer, ...], points: Points, noise: Noise) -> tuple
         mean[block] = mu.T
         return symmetrised(cov)
 
-    width = max(
-        units * max(units, 32), first.weight.size // (len(first.bias) if noise.shared else 1)
-    )
-    threads_from = 2 if units < WIDE else np.inf
-    return mean, fill(
-        (count, outputs, outputs), through_layers, blocks(count, width // 8), threads_from
-    )
+    inputs = first.weight.shape[1] if noise.shared else first.weight.size
+    pieces = blocks(count, max(units * max(units, 32), inputs) // 4)
+    shape, threads_from = (count, outputs, outputs), 2 if units < WIDE else np.inf
+    return mean, fill(shape, through_layers, pieces, threads_from)
 
 
 def _advance(mu: Array, cov: Array, name: str, following: Layer) -> tuple[Array, Array]:

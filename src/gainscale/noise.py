@@ -1,6 +1,7 @@
 """Input noise, from `sigma` or `cov` to one form."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,6 +125,10 @@ def _factorise(cov: Array) -> Noise:
     if (skew := correlation - correlation.T).max() > ROUNDING:
         j, k = divmod(int(skew.argmax()), len(cov))
         raise ValueError(f"cov must be symmetric, got {cov[j, k]} at {j, k} and {cov[k, j]} across")
+    with suppress(np.linalg.LinAlgError):  # the pivoted form below is several times slower
+        mixing: Any = np.linalg.cholesky(correlation)
+        if np.diag(mixing).min() > 1e-3:
+            return Noise(scale[None], mixing)
     floor = 4 * len(cov) * np.finfo(float).eps
     factor, order, rank, _ = dpstrf(correlation.T, tol=floor)
     mixing = np.tril(factor.T)[np.argsort(order), :rank]

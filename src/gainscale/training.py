@@ -80,10 +80,8 @@ def fit(
         (True, 0.28)
     """
     stages, points = _trainable_stages(net), points_for(net, x)
-    targets, max_iter = (
-        read_targets(t, points, net.n_outputs),
-        whole_number(max_iter, "max_iter", 1),
-    )
+    targets = read_targets(t, points, net.n_outputs)
+    max_iter = whole_number(max_iter, "max_iter", 1)
     noise = read_noise(net, points._replace(shape=()), sigma, cov)
     if not isinstance(tol, Real) or not 0 <= float(tol) < np.inf:
         raise ValueError(f"tol must be a finite number, at least 0, got {tol!r}")
