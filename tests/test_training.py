@@ -87,6 +87,16 @@ def test_a_random_start_serves_raw_data_and_a_trained_one_is_kept():
     assert again.loss < 1.01 * raw.loss
 
 
+def test_a_random_start_that_beats_a_constant_by_luck_still_serves_raw_data():
+    z = (X - X.mean(axis=0)) / X.std(axis=0)
+    t = np.sin(2 * z[:, 0]) + z[:, 1] ** 2 - 1
+    starts = (gs.Network.random(2, 6, rng=seed) for seed in range(40))
+    lucky = [net for net in starts if gs.jitter_loss(net, 1e3 * z, t, 100) < t.var()]
+    assert len(lucky) > 2
+    for start in lucky:
+        assert gs.fit(start, 1e3 * z, t, 100, max_iter=100).loss < 0.15 * t.var()
+
+
 def test_a_resumed_fit_never_goes_back():
     first = gs.fit(gs.Network.random(2, 8, 2, rng=0), X, T, 0.05, max_iter=400)
     assert gs.fit(first.network, X, T, 0.05, max_iter=10).loss <= first.loss * (1 + 1e-6)

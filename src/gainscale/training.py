@@ -24,6 +24,7 @@ from .threads import WIDE, block_mapper
 # on those weights prevents it, and is then lifted so that the last stage sees the loss itself.
 RIDGES = (1e-4, 1e-5, 1e-10)
 SATURATED = 5.0  # a typical argument of this size leaves a unit almost no slope to follow
+TRIAL_STEPS = 30
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,13 @@ def fit(
             if callable(progress):
                 progress(step, loss * t_scale**2)
 
-        start = _starting_table(stages[0], centre, scale, untrained=start_loss > 1)
+        def loss_after_a_trial(table: Array) -> float:
+            table, *_ = _descend(at, table, RIDGES[:1], TRIAL_STEPS, tol, lambda *_: None)
+            return at(table, RIDGES[-1]).loss
+
+        start, *others = _starting_tables(stages[0], centre, scale)
+        if others:  # a start that beats a constant is either trained or lucky
+            start = others[0] if start_loss > 1 else min(start, *others, key=loss_after_a_trial)
         # A start whose output layer is optimal already is a resumed fit: a ridge would set it back.
         ridges = RIDGES[-1:] if start_loss < 1.01 * at(start, RIDGES[-1]).loss else RIDGES
         table, steps, converged = _descend(at, start, ridges, max_iter, tol, report)
@@ -143,12 +150,12 @@ def _standardised(rows: Array, noise_scale: Array) -> tuple[Array, Array, Array]
     return padded, centre, scale
 
 
-def _starting_table(hidden: Layer, centre: Array, scale: Array, *, untrained: bool) -> Array:
-    """The hidden weights in standard units, with the biases as a last column."""
+def _starting_tables(hidden: Layer, centre: Array, scale: Array) -> list[Array]:
+    """The hidden weights and biases in standard units; if that saturates them, as given too."""
     converted = np.column_stack([hidden.weight * scale, hidden.affine(centre[:, None])])
     as_given = np.column_stack([hidden.weight, hidden.bias])
     size, given_size = (np.linalg.norm(table, axis=1).mean() for table in (converted, as_given))
-    return as_given if untrained and size > max(SATURATED, 2 * given_size) else converted
+    return [converted, as_given] if size > max(SATURATED, 2 * given_size) else [converted]
 
 
 def _descend(
