@@ -111,6 +111,9 @@ def test_a_deep_network_takes_no_points_and_a_grid():
         FRAME.astype("Float64"),
         FRAME.astype(object),
         FRAME.to_dict("list"),
+        FRAME[SHUFFLED].to_dict("records"),
+        list(FRAME[SHUFFLED].itertuples()),
+        [row[SHUFFLED] if number else row for number, row in FRAME.iterrows()],
         pd.DataFrame(X),
         pl.DataFrame(FRAME[SHUFFLED].to_dict("list")),
     ],
@@ -124,10 +127,12 @@ def test_tables_are_read_by_name(function, x):
 @pytest.mark.parametrize("net", [NET, NAMED])
 def test_labelled_noise_follows_the_names(function, net):
     series = pd.Series(SIGMA, FRAME.columns)
-    for sigma in series[SHUFFLED], series[SHUFFLED].to_dict(), pd.Series(SIGMA):
+    named_tuple = next(series[SHUFFLED].to_frame().T.itertuples(index=False))
+    for sigma in series[SHUFFLED], series[SHUFFLED].to_dict(), named_tuple, pd.Series(SIGMA):
         assert_allclose(function(net, FRAME, sigma), function(NET, X, SIGMA))
     shuffled = FRAME[SHUFFLED].cov()
-    for cov in shuffled, FRAME.cov().loc[SHUFFLED], shuffled.reset_index(drop=True):
+    rows_only = pd.DataFrame(shuffled.to_numpy(), index=SHUFFLED)
+    for cov in shuffled, FRAME.cov().loc[SHUFFLED], rows_only, rows_only.T:
         assert_allclose(function(net, FRAME, cov=cov), function(NET, X, cov=np.cov(X.T)))
 
 

@@ -64,6 +64,8 @@ def hooked():
         (nn.BatchNorm1d(3, track_running_stats=False).eval(), "running statistics"),
         (type("Residual", (nn.Sequential,), {})(nn.Linear(3, 3)), "Residual"),
         (hooked(), "hook"),
+        (nn.Linear(3, 3, dtype=torch.cfloat), "real weights, got torch.complex64"),
+        (nn.Linear(3, 3, device="meta"), "real weights.* on meta"),
         (nn.Linear(4, 3), "widths differ"),
     ],
 )

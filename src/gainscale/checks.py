@@ -15,6 +15,8 @@ MAX_VALUE = 1e120  # so that a square cannot overflow
 
 def real_array(values: Any, name: str) -> NDArray[Any]:
     """`values` as finite real numbers. Integers and narrow floats are not copied."""
+    if values is None:
+        raise ValueError(f"{name} must be an array of real numbers, got None")
     listed = values if isinstance(values, list | tuple) else [values]
     if any(isinstance(part, np.ma.MaskedArray) and np.ma.is_masked(part) for part in listed):
         raise ValueError(f"{name} must have no masked values, but has some; drop or fill them")

@@ -23,7 +23,7 @@ def shallow_stages(net: Network, caller: str) -> tuple[Layer, ...]:
     if not is_shallow(net):
         raise ValueError(
             f"{caller} needs a net with one hidden layer and a linear output, got {net.layers}; "
-            "use match_moments or sample_response for an estimate"
+            "use match_moments or sample_response for an estimate, or take a classifier's logits"
         )
     return net.stages
 

@@ -45,12 +45,14 @@ class Points(NamedTuple):
 
 
 def labels_of(values: Any, names: Names = None) -> Names:
-    """The labels along the last axis of a table, Series or dict.
+    """The labels along the last axis of a table, Series, dict or named tuple, or a list of them.
 
     The 0, 1, 2, ... that pandas gives to unlabelled data are no labels beside named inputs.
     """
     if isinstance(values, Mapping):
         return tuple(values)
+    if isinstance(values, list | tuple):
+        return getattr(values, "_fields", None) or (labels_of(values[0], names) if values else None)
     if hasattr(values, "iloc"):
         labels = tuple(values.axes[-1])
         named = names and all(isinstance(name, str) for name in names)
@@ -71,9 +73,16 @@ def positions_of(names: tuple[Any, ...], labels: tuple[Any, ...], what: str) -> 
 
 def by_name(values: Any, names: Names, what: str) -> NDArray[Any]:
     """`values` as numbers. If they are labelled and `names` is known, in the order of `names`."""
-    labels, is_dict = labels_of(values, names), isinstance(values, Mapping)
-    if is_dict and names is None:
-        raise ValueError(f"{what} is given by name, but neither the network nor x has names")
+    labels = labels_of(values, names)
+    if labels and isinstance(values, list | tuple):
+        if hasattr(values, "_asdict"):
+            return by_name(values._asdict(), names or labels, what)
+        return real_array([by_name(row, names or labels, what) for row in values], what)
+    if (is_dict := isinstance(values, Mapping)) and names is None:
+        raise ValueError(
+            f"{what} is a dict, but the inputs have no names to match it to; "
+            "pass a plain array, or build the network with input_names"
+        )
     if labels is None or names is None or (labels == names and not is_dict):
         return real_array(values, what)
     keys = [labels[position] for position in positions_of(names, labels, what)]

@@ -123,12 +123,14 @@ class Network:
         for before, after in pairwise(layers):
             if before.weight.shape[0] != after.weight.shape[1]:
                 raise ValueError(f"layers: {before} cannot feed {after}, as the widths differ")
-        names = tuple(input_names) if isinstance(input_names, Iterable) else None
+        ordered = isinstance(input_names, Iterable) and not isinstance(input_names, set | frozenset)
+        names = tuple(input_names) if input_names is not None and ordered else None
         vars(self).update(layers=layers, input_names=names)
         distinct = names and len(names) == len(set(names)) == self.n_inputs
         if input_names is not None and not distinct:
             raise ValueError(
-                f"input_names must be {self.n_inputs} distinct names, got {names or input_names}"
+                f"input_names must be {self.n_inputs} distinct names in order, "
+                f"got {names or input_names}"
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -253,6 +255,6 @@ def require_network(net: Network) -> Network:
     if not isinstance(net, Network):
         raise TypeError(
             f"net must be a Network, got {type(net).__name__}; "
-            "convert a model with Network.from_sklearn or Network.from_torch"
+            "use Network.from_sklearn, Network.from_torch, or the .network of what fit returned"
         )
     return net

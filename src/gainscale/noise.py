@@ -59,10 +59,14 @@ def read_noise(net: Network, points: Points, sigma: Any, cov: Any) -> Noise:
         got = "neither" if sigma is None else "both"
         raise TypeError(f"give the noise as either sigma or cov; got {got}")
     if cov is None:
-        given, what, noise = sigma, "sigma", Noise(_read_sigma(sigma, points))
+        what, axes, noise = "sigma", [sigma], Noise(_read_sigma(sigma, points))
     else:
-        given, what, noise = cov, "cov", _factorise(_read_cov(cov, points))
-    by_position = points.reordered and labels_of(given, points.names) is None
+        what, noise = "cov", _factorise(_read_cov(cov, points))
+        axes = [cov, cov.T] if hasattr(cov, "iloc") else [cov]
+    for labels in map(labels_of, axes if points.names is None and net.n_inputs > 1 else []):
+        if labels and labels != (order := tuple(range(len(labels)))) and set(labels) == set(order):
+            raise ValueError(f"{what}'s labels {labels} are out of order, and x has none to match")
+    by_position = points.reordered and not any(labels_of(axis, points.names) for axis in axes)
     if by_position and (cov is not None or np.ptp(noise.scale, axis=1).any()):
         raise ValueError(
             f"{what} has no labels, and the columns of x are not in the network's order, "
@@ -75,11 +79,9 @@ def read_noise(net: Network, points: Points, sigma: Any, cov: Any) -> Noise:
 
 def _read_sigma(sigma: Any, points: Points) -> Array:
     (count, n_inputs), labels = points.rows.shape, labels_of(sigma)
-    if labels and labels != (positions := tuple(range(len(labels)))):
-        if hasattr(sigma, "iloc") and sigma.ndim == 2 and sigma.index.equals(sigma.columns):
-            raise ValueError("sigma has the inputs' names on both axes; a covariance goes in cov=")
-        if points.names is None and n_inputs > 1 and set(labels) == set(positions):
-            raise ValueError(f"sigma's labels {labels} are out of order, and x has none to match")
+    labelled = labels and labels != tuple(range(len(labels))) and hasattr(sigma, "iloc")
+    if labelled and sigma.ndim == 2 and sigma.index.equals(sigma.columns):
+        raise ValueError("sigma has the inputs' names on both axes; a covariance goes in cov=")
     column = is_column(sigma, n_inputs, points.names) and len(sigma) == count
     if count == 1 and points.row_labels is not None:  # one label: that of the row, or of an input?
         column = column and labels == tuple(points.row_labels)
@@ -106,11 +108,12 @@ def _read_cov(cov: Any, points: Points) -> Array:
     matrix = float_array(cov, "cov")
     if n_inputs == 1 and matrix.ndim == 0:  # what np.cov returns for one variable
         matrix = matrix.reshape(1, 1)
-    if labels and points.names and matrix.shape == (len(labels), len(labels)):
-        # Rows that have no labels of their own are in the order of the columns.
-        row_labels = labels_of(cov.T, points.names) if hasattr(cov, "iloc") else None
-        rows = positions_of(points.names, row_labels or labels, "cov's index")
-        matrix = matrix[np.ix_(rows, positions_of(points.names, labels, "cov"))]
+    row_labels = labels_of(cov.T, points.names) if hasattr(cov, "iloc") else None
+    # An axis that has no labels of its own is in the order of the other.
+    labels, row_labels = labels or row_labels, row_labels or labels
+    if labels and row_labels and points.names and matrix.shape == (len(labels), len(labels)):
+        columns = positions_of(points.names, labels, "cov")
+        matrix = matrix[np.ix_(positions_of(points.names, row_labels, "cov's index"), columns)]
     if matrix.shape != (n_inputs, n_inputs):
         raise ValueError(f"cov must have shape {(n_inputs, n_inputs)}, got {matrix.shape}")
     return matrix

@@ -19,6 +19,8 @@ MODELS = (MLPRegressor, MLPClassifier)
 
 def convert(model: Any, logits: bool) -> Network:
     """See `Network.from_sklearn`."""
+    if logits not in (True, False):
+        raise TypeError(f"logits must be True or False, got {logits!r}")
     steps = list(_steps(model)) or [model]
     *scalers, mlp = steps
     for step, known in [(mlp, MODELS), *((scaler, SCALERS) for scaler in scalers)]:

@@ -68,5 +68,7 @@ def _affine_layer(module: Any) -> Layer | None:
 
 
 def _values(tensor: Any, default: Any = None) -> Array:
+    if tensor is not None and (tensor.is_complex() or tensor.is_meta):
+        raise ValueError(f"module must hold real weights, got {tensor.dtype} on {tensor.device}")
     values: Array = default if tensor is None else tensor.detach().cpu().double().numpy()
     return values
