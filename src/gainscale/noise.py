@@ -59,22 +59,29 @@ def read_noise(net: Network, points: Points, sigma: Any, cov: Any) -> Noise:
         got = "neither" if sigma is None else "both"
         raise TypeError(f"give the noise as either sigma or cov; got {got}")
     if cov is None:
-        what, axes, noise = "sigma", [sigma], Noise(_read_sigma(sigma, points))
+        noise = Noise(_read_sigma(sigma, points))
+        _require_clear_order("sigma", [sigma], points, noise)
     else:
-        what, noise = "cov", _factorise(_read_cov(cov, points))
-        axes = [cov, cov.T] if hasattr(cov, "iloc") else [cov]
-    for labels in map(labels_of, axes if points.names is None and net.n_inputs > 1 else []):
-        if labels and labels != (order := tuple(range(len(labels)))) and set(labels) == set(order):
-            raise ValueError(f"{what}'s labels {labels} are out of order, and x has none to match")
-    by_position = points.reordered and not any(labels_of(axis, points.names) for axis in axes)
-    if by_position and (cov is not None or np.ptp(noise.scale, axis=1).any()):
+        noise = _factorise(_read_cov(cov, points))
+        _require_clear_order("cov", [cov, cov.T] if hasattr(cov, "iloc") else [cov], points, noise)
+    if (size := noise.scale.max(initial=0) * net.largest_input_weight) > MAX_VALUE:
+        raise ValueError(f"the noise times a weight must be at most {MAX_VALUE:g}, got {size:g}")
+    return noise
+
+
+def _require_clear_order(what: str, axes: list[Any], points: Points, noise: Noise) -> None:
+    """Refuse noise that was read by position, but may be meant for another order of the inputs."""
+    if points.names is None and points.rows.shape[1] > 1:
+        for labels in filter(None, map(labels_of, axes)):
+            order = tuple(range(len(labels)))
+            if labels != order and set(labels) == set(order):
+                raise ValueError(f"{what}'s labels {labels} are out of order, and x has none")
+    unlabelled = points.reordered and not any(labels_of(axis, points.names) for axis in axes)
+    if unlabelled and (what == "cov" or np.ptp(noise.scale, axis=1).any()):
         raise ValueError(
             f"{what} has no labels, and the columns of x are not in the network's order, "
             f"{points.names}; label {what}, or put both in that order"
         )
-    if (size := noise.scale.max(initial=0) * net.largest_input_weight) > MAX_VALUE:
-        raise ValueError(f"the noise times a weight must be at most {MAX_VALUE:g}, got {size:g}")
-    return noise
 
 
 def _read_sigma(sigma: Any, points: Points) -> Array:
