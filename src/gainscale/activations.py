@@ -20,7 +20,7 @@ class Activation:
     """g(z) = offset + Σ weights · kernel(z, blurs), or a lone kernel with no weight or offset.
 
     `value` is g itself. `own_variance` is an optional shortcut for a single unit's variance.
-    A sum that equals a multiple of logistic(`logistic_gain` · z) has another, while noise is mild.
+    `logistic_gain` is set if the sum is a multiple of logistic(gain · z), which allows quadrature.
     """
 
     value: Callable[[Array], Array]

@@ -13,13 +13,15 @@ from .threads import WIDE, fill
 MAX_UNITS = 10_000  # a table with an entry for each pair then takes 0.8 GB
 
 
-def within_width(stages: tuple[Layer, ...]) -> tuple[Layer, ...]:
-    """`stages` with a linear one last, unless a layer is too wide for a table of its pairs."""
+def require_width(stages: tuple[Layer, ...]) -> None:
     if (units := max(len(stage.bias) for stage in stages)) > MAX_UNITS:
         raise ValueError(
             f"net may have at most {MAX_UNITS:,} units a layer for a variance or a loss, "
             f"got {units:,}; sample_response takes any width"
         )
+
+
+def with_linear_output(stages: tuple[Layer, ...]) -> tuple[Layer, ...]:
     if stages[-1].activation == "identity":
         return stages
     outputs = len(stages[-1].bias)
@@ -30,7 +32,8 @@ def output_covariance(
     stages: tuple[Layer, ...], points: Points, noise: Noise, *, full: bool
 ) -> Array:
     """(points, M, M) if `full`, else its diagonal, for at most one hidden layer."""
-    stages, count = within_width(stages), len(points.rows)
+    require_width(stages)
+    stages, count = with_linear_output(stages), len(points.rows)
     first, v = stages[0], stages[-1].weight
     shape = (count, len(v), len(v)) if full else (count, len(v))
     if not noise.shared or not count:

@@ -1,6 +1,6 @@
 """Points and targets, from the forms in which people hold them to plain rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +42,16 @@ class Points(NamedTuple):
         """Give (points, M) values the caller's shape, without the last axis if M = 1."""
         outputs = values.shape[1:] if values.shape[1] > 1 else ()
         return without_overflow(values).reshape(self.shape + outputs)[()]
+
+
+def read_names(given: Any, n_inputs: int) -> tuple[Any, ...]:
+    ordered = isinstance(given, Iterable) and not isinstance(given, set | frozenset)
+    names = tuple(given) if ordered else ()
+    if not len(names) == len(set(names)) == n_inputs:
+        raise ValueError(
+            f"input_names must be {n_inputs} distinct names in order, got {names or given}"
+        )
+    return names
 
 
 def labels_of(values: Any, names: Names = None) -> Names:

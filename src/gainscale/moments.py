@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .activations import ACTIVATIONS, Smoothed
 from .arrays import Array, blocks
-from .covariance import output_covariance, symmetrised, within_width
+from .covariance import output_covariance, require_width, symmetrised, with_linear_output
 from .exact import is_shallow, output_mean
 from .inputs import Points
 from .network import Layer, Network, points_for, widest
@@ -55,12 +55,13 @@ def match_moments(
         array([0.992])
     """
     points = points_for(net, x)
-    noise, stages = read_noise(net, points, sigma, cov), within_width(net.stages)
+    noise, stages = read_noise(net, points, sigma, cov), net.stages
+    require_width(stages)
     if is_shallow(net):
         mean = output_mean(stages, points, noise)
         covariance = output_covariance(stages, points, noise, full=True)
     else:
-        mean, covariance = _propagate(stages, points, noise)
+        mean, covariance = _propagate(with_linear_output(stages), points, noise)
     return Moments(
         points.restore(mean),
         points.restore(np.einsum("pmm->pm", covariance).copy()),

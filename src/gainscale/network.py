@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from .activations import ACTIVATIONS
 from .arrays import Array, blocks
 from .checks import Seed, float_array, generator, whole_number
-from .inputs import Points, read_points
+from .inputs import Points, read_names, read_points
 from .threads import fill
 
 
@@ -123,15 +123,8 @@ class Network:
         for before, after in pairwise(layers):
             if before.weight.shape[0] != after.weight.shape[1]:
                 raise ValueError(f"layers: {before} cannot feed {after}, as the widths differ")
-        ordered = isinstance(input_names, Iterable) and not isinstance(input_names, set | frozenset)
-        names = tuple(input_names) if input_names is not None and ordered else None
+        names = None if input_names is None else read_names(input_names, layers[0].weight.shape[1])
         vars(self).update(layers=layers, input_names=names)
-        distinct = names and len(names) == len(set(names)) == self.n_inputs
-        if input_names is not None and not distinct:
-            raise ValueError(
-                f"input_names must be {self.n_inputs} distinct names in order, "
-                f"got {names or input_names}"
-            )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Network, (self.layers, self.input_names)

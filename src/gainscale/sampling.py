@@ -73,6 +73,7 @@ def sample_response(
         """Drawn in order on one thread, so that a seed gives one answer on any number of them."""
         for group in blocks(count, width * samples // 2):
             size = group.stop - group.start
+            # Only a lone point's samples may be cut, or the draws would not go point by point.
             for batch in blocks(samples, width * size // 2, at_least=samples if size > 1 else 1024):
                 yield group, batch, normal((size, batch.stop - batch.start, loadings.shape[1]))
 

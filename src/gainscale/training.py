@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 
 from .arrays import Array
 from .checks import whole_number
-from .covariance import within_width
+from .covariance import require_width
 from .exact import expected_loss, shallow_stages
 from .inputs import read_targets
 from .network import Layer, Network, points_for
@@ -61,7 +61,9 @@ def fit(
     solved for at each step, so the start's own output layer plays no part.
 
     The data need no standardising. An untrained start that they would saturate, such as
-    ``Network.random`` on raw data, is taken to be meant for their standardised form.
+    ``Network.random`` on raw data, is taken to be meant for their standardised form. If it is
+    unclear whether such a start is trained, a short trial of both readings decides, outside
+    ``max_iter``.
 
     Args:
         net: The start: at most 10,000 ``"gcdf"`` units and a linear output.
@@ -135,7 +137,8 @@ def _trainable_stages(net: Network) -> tuple[Layer, ...]:
         )
     if len(stages) == 1:
         raise ValueError("fit needs a linear output layer; build the start with Network.shallow")
-    return within_width(stages)
+    require_width(stages)
+    return stages
 
 
 def _standardised(rows: Array, noise_scale: Array) -> tuple[Array, Array, Array]:
