@@ -136,6 +136,8 @@ def test_noise_that_could_meet_the_wrong_column(function, net, x, noise, message
         (lambda: gs.scale_gains(NET, FRAME.std()), "sigma .* no names to match"),
         (lambda: gs.scale_gains(NET, np.abs(X)), r"sigma must .*got \(5, 3\)"),
         (lambda: gs.sample_response(NET, X, 0.1, 1), "samples must .* at least 2, got 1"),
+        (lambda: gs.sample_response(NET, X, 0.1, 0), "samples must .* at least 2, got 0"),
+        (lambda: gs.sample_response(NET, X, 0.1, np.nan), "samples must .* at least 2, got nan"),
         (lambda: gs.sample_response(NET, X, 0.1, 2.5), "samples must .*got 2.5"),
         (lambda: gs.sample_response(NET, X, 0.1, np.inf), "samples must .*got inf"),
         (lambda: gs.sample_response(NET, X, 0.1, "9"), "samples must .*got '9'"),

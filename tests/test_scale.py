@@ -55,6 +55,15 @@ def test_a_million_samples():
     assert abs(sampled.mean - gs.expected_response(net, X[0], 0.2)) < 4 * sampled.standard_error
 
 
+def test_memory_does_not_grow_with_samples():
+    """Both runs span several blocks, and one thread keeps the peak from depending on timing."""
+    peaks = [
+        traced(threadpool_limits.wrap(1)(gs.sample_response), network(8), X[:2], 0.5, samples, 0)[1]
+        for samples in (20_000, 400_000)
+    ]
+    assert peaks[1] < 1.2 * peaks[0]
+
+
 @pytest.mark.parametrize("name", ["gcdf", "tanh", "gelu"])
 def test_moment_matching_works_in_blocks(name):
     """All the covariances at once would take 660 MB."""
